@@ -1,0 +1,15 @@
+"""Find, name and export the topics in a collection of documents."""
+
+from importlib import import_module
+from typing import Any
+
+from topicexplorer.errors import UserError
+
+__all__ = ["Project", "UserError"]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `topicexplorer --help` does not wait for pandas.
+    if name == "Project":
+        return import_module("topicexplorer.project").Project
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
