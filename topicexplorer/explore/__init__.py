@@ -1,0 +1,1 @@
+"""Ways into a collection: search, neighbours, ideas, folders, recommendations, trends and maps."""
