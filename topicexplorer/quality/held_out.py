@@ -1,0 +1,105 @@
+"""Document completion: a model sees half of an unseen document's words, and predicts the other half."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import scipy.sparse as sp
+
+from topicexplorer.compute import kernel
+from topicexplorer.models.simd import dot, padded
+from topicexplorer.quality.weights import as_distributions
+
+if TYPE_CHECKING:
+    from topicexplorer.models.base import TopicModel
+
+MOST_TESTED = 4000
+UNIFORM = 1e-3
+"""Mixed into every prediction, so that one word of zero weight is not infinitely bad."""
+SMOOTHINGS = 2.0 ** np.arange(-4, 7)
+"""Tokens' worth of the average document that may be added to a document's shares. Each model gets its best."""
+
+
+@dataclass(frozen=True)
+class Split:
+    """`train` and `test` are row numbers. `shown` and `hidden` are the two halves of the test documents."""
+
+    train: np.ndarray
+    test: np.ndarray
+    shown: sp.csr_matrix
+    hidden: sp.csr_matrix
+
+    @property
+    def tokens(self) -> np.ndarray:
+        """How many words are hidden in each test document."""
+        return lengths_of(self.hidden)
+
+
+def lengths_of(counts: sp.csr_matrix) -> np.ndarray:
+    return np.asarray(counts.sum(axis=1), float).ravel()
+
+
+def splits(counts: sp.csr_matrix, folds: int, rng: np.random.Generator) -> list[Split]:
+    """Cross-validation folds, or with `folds=1` one split that tests on a fifth of the documents."""
+    usable = rng.permutation(np.flatnonzero(lengths_of(counts) >= 2))
+    tests = np.array_split(usable, folds) if folds > 1 else [usable[: min(len(usable) // 5, MOST_TESTED)]]
+    return [_split(counts, np.sort(test), rng) for test in tests]
+
+
+def _split(counts: sp.csr_matrix, test: np.ndarray, rng: np.random.Generator) -> Split:
+    train = np.setdiff1d(np.arange(counts.shape[0]), test)
+    whole = counts[test].astype(np.float32)
+    # No model can predict a word that it never saw, so such words would only add noise.
+    whole.data = np.ceil(whole.data) * (counts[train].getnnz(axis=0) > 0)[whole.indices]
+    shown = whole.copy()
+    shown.data = rng.binomial(whole.data.astype(int), 0.5).astype(np.float32)
+    hidden = whole - shown
+    shown.eliminate_zeros()
+    return Split(train, test, shown, hidden)
+
+
+@kernel
+def _chances(documents: np.ndarray, words: np.ndarray, shares: np.ndarray, word_topic: np.ndarray) -> np.ndarray:
+    chances = np.empty(len(words))
+    for i in range(len(words)):
+        chances[i] = dot(word_topic, words[i], shares[documents[i]])
+    return chances
+
+
+def word_chances(cells: sp.coo_matrix, shares: np.ndarray, topics: np.ndarray) -> np.ndarray:
+    """`shares @ topics`, at the stored cells only."""
+    return np.asarray(_chances(cells.row, cells.col, padded(shares), padded(topics.T)))
+
+
+def surprise(model: "TopicModel", split: Split) -> np.ndarray:
+    """For each test document, minus the log probability of its hidden words, by the model's own inference."""
+    hidden = split.hidden.tocoo()
+    if not hidden.nnz:
+        return np.zeros(len(split.test))
+    topics, shares = as_distributions(model.components_), as_distributions(model.transform(split.shown))
+    own, average = word_chances(hidden, shares, topics), (shares.mean(axis=0) @ topics)[hidden.col]
+    seen = lengths_of(split.shown)[hidden.row]
+
+    def losses(smoothing: float) -> np.ndarray:
+        chances = (seen * own + smoothing * average) / (seen + smoothing)
+        return -hidden.data * np.log((1 - UNIFORM) * chances + UNIFORM / topics.shape[1])
+
+    return np.bincount(hidden.row, min(map(losses, SMOOTHINGS), key=np.sum), len(split.test))
+
+
+def perplexity(surprises: np.ndarray, tokens: np.ndarray) -> float:
+    """As if choosing each hidden word among this many equally likely ones. NaN when nothing was hidden."""
+    return float(np.exp(surprises.sum() / tokens.sum())) if tokens.sum() else np.nan
+
+
+def paired_gap(first: np.ndarray, second: np.ndarray, tokens: np.ndarray) -> tuple[float, float]:
+    """How much more surprised `first` is than `second`, per word, and its standard error.
+
+    The words of one document are not independent, so the error treats documents as the units.
+    """
+    documents = np.count_nonzero(tokens)
+    if documents < 2:
+        return 0.0, np.inf
+    gap = (first - second).sum() / tokens.sum()
+    residuals = first - second - gap * tokens
+    return float(gap), float(np.sqrt(residuals @ residuals * documents / (documents - 1)) / tokens.sum())
