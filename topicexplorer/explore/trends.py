@@ -12,6 +12,7 @@ import scipy.sparse as sp
 from scipy.special import ndtr, stdtr, stdtrit, xlogy
 
 from topicexplorer.corpus import as_text, parse_numbers
+from topicexplorer.errors import UserError
 from topicexplorer.explore.periods import choose_period, cut_dates, date_range, period_choices, usable_times
 from topicexplorer.quality.intervals import wilson
 
