@@ -1,0 +1,219 @@
+"""LDA learned a batch at a time, by stochastic collapsed variational inference.
+
+A step is `model.absorb(statistics(model.e_step_inputs(), batch))`. `statistics` may run anywhere, on any pieces of
+the batch, and the results be added. A step touches only the words of its batch.
+"""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from topicexplorer.compute import kernel
+from topicexplorer.errors import UserError
+from topicexplorer.models.base import TopicModel, setting
+from topicexplorer.models.expectation import SMALLEST_PRIOR, expected_tables, explained, word_prior, word_weights
+from topicexplorer.models.fold_in import fold_in, normalised, topic_tokens
+from topicexplorer.models.gibbs import exposure
+from topicexplorer.models.simd import padded
+from topicexplorer.models.starting import check_size, first_guess
+from topicexplorer.progress import Progress, part, silent
+
+START_SWEEPS = 60
+START_TOKENS = 300_000
+START_DOCUMENTS_A_TOPIC = 50
+GROWTH = 0.5
+"""The model remembers this much of a document more for each that it reads, so early guesses fade."""
+
+
+@dataclass(frozen=True, eq=False)
+class Statistics:
+    """What some documents say about the topics. Those of separate documents add up."""
+
+    words: np.ndarray
+    """The ids of the words that occur, ascending."""
+    word_counts: np.ndarray
+    """`words` x topics: expected tokens."""
+    tables: np.ndarray
+    """For each topic, the expected number of times that a document drew it from the prior."""
+    exposure: float
+    """Σ ψ(length + Σα) − ψ(Σα). The best α is `tables / exposure`."""
+    documents: int
+    """How many have a word."""
+
+    def __add__(self, other: "Statistics") -> "Statistics":
+        words = np.union1d(self.words, other.words)
+        word_counts = np.zeros((len(words), len(self.tables)), np.float32)
+        for each in (self, other):
+            word_counts[np.searchsorted(words, each.words)] += each.word_counts
+        totals = self.tables + other.tables, self.exposure + other.exposure, self.documents + other.documents
+        return Statistics(words, word_counts, *totals)
+
+
+def statistics(inputs: dict[str, np.ndarray], counts: sp.csr_matrix) -> Statistics:
+    """The E-step for a documents x words matrix, given `OnlineLDA.e_step_inputs()`."""
+    if counts.shape[1] > len(inputs["word_counts"]):
+        raise UserError(
+            f"The documents have {counts.shape[1]:,} words but the model knows {len(inputs['word_counts']):,}. "
+            "Call grow() first."
+        )
+    words = np.flatnonzero(counts.getnnz(axis=0))
+    positions = np.empty(counts.shape[1], np.int32)
+    positions[words] = np.arange(len(words))
+    arrays = counts.data.astype(np.float32), positions[counts.indices], counts.indptr.astype(np.int32)
+    batch = sp.csr_matrix(arrays, shape=(counts.shape[0], len(words)))
+    beta, scale = float(inputs["topic_word_prior"]), float(inputs["scale"])
+    weights = word_weights(inputs["word_counts"], words, inputs["topic_sizes"], beta, scale)
+    return _expect(batch, words, weights, inputs["doc_topic_prior"])
+
+
+def _expect(batch: sp.csr_matrix, words: np.ndarray, weights: np.ndarray, prior: np.ndarray) -> Statistics:
+    """`batch` has a column, and `weights` a padded row, for each of `words`."""
+    tokens = topic_tokens(batch, weights[:, : len(prior)].T, prior)
+    tokens = tokens[used := np.diff(batch.indptr) > 0]
+    votes = padded(np.zeros((len(used), len(prior)), np.float32))
+    votes[used, : len(prior)] = prior.astype(np.float32) + tokens * tokens / (tokens + np.float32(0.5))
+    word_counts = np.ascontiguousarray(explained(batch.T.tocsr(), weights, votes)[:, : len(prior)])
+    lengths = batch @ np.ones(len(words), np.float32)
+    exposed = exposure(lengths.astype(np.float64), prior.sum())
+    return Statistics(words, word_counts, expected_tables(tokens, prior), exposed, len(tokens))
+
+
+@kernel
+def _add_rows(target: np.ndarray, rows: np.ndarray, source: np.ndarray, scale: float, totals: np.ndarray) -> None:
+    """`target[rows] += scale * source`, and `totals += source.sum(axis=0)`."""
+    for i in range(len(rows)):
+        into, origin = target[rows[i]], source[i]
+        for k in range(len(totals)):
+            into[k] += scale * origin[k]
+            totals[k] += origin[k]
+
+
+@dataclass(eq=False, repr=False)
+class OnlineLDA(TopicModel):
+    """LDA for collections that are too large for memory, or still growing.
+
+    The model is a fading sum of `Statistics`, worth `remembered_` documents. Its expected counts (n_kw) are
+    `scale_ * word_counts_`, words x topics, so that fading is one multiplication. A subclass may override
+    `_update_prior`, and between steps add or drop topics along `topic_axes`.
+    """
+
+    batch_size: int = setting(256, "The number of documents in one step.", low=1, high=10_000_000)
+    passes: int = setting(5, "How many times the collection is read.", low=1, high=1000)
+    memory: int = setting(
+        200_000, "About how many recent documents shape the topics. Fewer follows change sooner.", low=10, high=10**12
+    )
+
+    topic_axes: ClassVar = {"word_counts_": (1,), "topic_sizes_": (0,), "tables_": (0,), "doc_topic_prior_": (0,)}
+
+    @property
+    def components_(self) -> np.ndarray:
+        """Topics x words, worked out when asked for."""
+        return normalised(self.word_counts_.T + np.float32(self.topic_word_prior_ / self.scale_))
+
+    def start(self, sample_counts: Any, n_documents: int, *, progress: Progress = silent) -> Self:
+        """Begin from a random sample of a collection of `n_documents`. Only a bounded part of it is used."""
+        self.check_settings()
+        sample = self._counts(sample_counts, reset=True)
+        if not sample.nnz:
+            raise UserError(f"None of the first {sample.shape[0]:,} documents has a word. Start with some that do.")
+        self._start(sample, n_documents, self._rng(), progress)
+        return self
+
+    def e_step_inputs(self) -> dict[str, np.ndarray]:
+        """All that `statistics` needs. These are the model's own arrays, so they hold until the next `absorb`."""
+        names = "word_counts", "scale", "topic_sizes", "topic_word_prior", "doc_topic_prior"
+        return {name: np.asarray(getattr(self, f"{name}_")) for name in names}
+
+    def absorb(self, batch: Statistics, *, new: bool = False) -> Self:
+        """Take one step. `new` says that the documents are additions to the collection that `start` was told of.
+
+        The step is the batch's share of what is remembered, which never exceeds the collection or `memory`.
+        """
+        if not batch.documents:
+            return self
+        self.n_documents_ += batch.documents if new else 0
+        wanted = min(self.remembered_ + GROWTH * batch.documents, self.n_documents_, self.memory)
+        # Half of what is remembered outlasts even a batch that is larger than the memory.
+        kept = max(wanted - batch.documents, self.remembered_ / 2)
+        self._add(batch, fade=kept / self.remembered_)
+        self._update_prior()
+        if self.scale_ <= 0.5:
+            self._settle()
+        return self
+
+    def grow(self, n_words: int) -> Self:
+        """Make room for words added to the end of the vocabulary."""
+        if n_words < self.n_features_in_:
+            raise UserError(f"The vocabulary cannot shrink from {self.n_features_in_:,} words to {n_words:,}.")
+        self.word_counts_ = np.pad(self.word_counts_, ((0, n_words - self.n_features_in_), (0, 0)))
+        self.n_features_in_ = n_words
+        vars(self).pop("feature_names_in_", None)
+        return self
+
+    def partial_fit(self, X: Any, y: None = None, *, progress: Progress = silent) -> Self:
+        """Learn from more documents, in one pass. The first call also starts the model from them."""
+        if not hasattr(self, "steps_"):
+            self.start(X, 0, progress=part(progress, 0, 0.5))
+            progress = part(progress, 0.5, 1)
+        self.check_settings()
+        self._read(self._counts(X, reset=False), progress, new=True)
+        return self
+
+    def state(self) -> dict[str, np.ndarray]:
+        """Everything needed to resume exactly. Copied, because steps change the arrays in place."""
+        return {name: value.copy() for name, value in super().state().items()}
+
+    def restore(self, state: dict[str, np.ndarray]) -> Self:
+        return super().restore({name: np.array(value, order="C") for name, value in state.items()})
+
+    def _fit(self, counts: sp.csr_matrix, rng: np.random.Generator, progress: Progress, **inputs: Any) -> None:
+        check_size(counts, self.n_components)
+        self._start(counts, np.count_nonzero(np.diff(counts.indptr)), rng, part(progress, 0, 0.25))
+        for done in range(self.passes):
+            self._read(counts, part(part(progress, 0.25, 1), done / self.passes, (done + 1) / self.passes), new=False)
+
+    def _transform(self, counts: sp.csr_matrix, **inputs: Any) -> np.ndarray:
+        return fold_in(counts, self.components_, self.doc_topic_prior_)
+
+    def _start(self, counts: sp.csr_matrix, n_documents: int, rng: np.random.Generator, progress: Progress) -> None:
+        order = rng.permutation(np.flatnonzero(np.diff(counts.indptr)))
+        affordable = np.searchsorted(np.cumsum(np.ravel(counts.sum(axis=1))[order], dtype=np.float64), START_TOKENS)
+        sample = counts[order[: max(int(affordable), START_DOCUMENTS_A_TOPIC * self.n_components)]]
+        guess = first_guess(sample, self.n_components, START_SWEEPS, rng, progress)
+        self.doc_topic_prior_ = np.asarray(guess.doc_topic_prior_, np.float64)
+        first = _expect(sample, np.arange(sample.shape[1]), padded(guess.components_.T), self.doc_topic_prior_)
+        self.word_counts_, self.scale_ = first.word_counts, 1.0
+        self.topic_sizes_ = first.word_counts.sum(axis=0, dtype=np.float64)
+        self.tables_, self.exposure_, self.remembered_ = first.tables, first.exposure, float(first.documents)
+        self.topic_word_prior_ = word_prior(first.word_counts, word_prior(first.word_counts))
+        self.n_documents_, self.steps_, self.seed_ = int(n_documents), 0, int(rng.integers(2**31))
+
+    def _read(self, counts: sp.csr_matrix, progress: Progress, new: bool) -> None:
+        """One pass in batches of equal size, shuffled so that a file sorted by subject does as well as any other."""
+        order = np.random.default_rng([self.seed_, self.steps_]).permutation(counts.shape[0])
+        batches = np.array_split(order, -(-len(order) // self.batch_size))
+        for done, rows in enumerate(batches, start=1):
+            self.absorb(statistics(self.e_step_inputs(), counts[rows]), new=new)
+            progress(done / len(batches), lambda: self.components_)
+
+    def _add(self, batch: Statistics, fade: float) -> None:
+        self.scale_ *= fade
+        self.topic_sizes_ = fade * self.topic_sizes_
+        words = batch.words.astype(np.int32)
+        _add_rows(self.word_counts_, words, batch.word_counts, np.float32(1 / self.scale_), self.topic_sizes_)
+        self.tables_ = fade * self.tables_ + batch.tables
+        self.exposure_ = fade * self.exposure_ + batch.exposure
+        self.remembered_ = fade * self.remembered_ + batch.documents
+        self.steps_ += 1
+
+    def _update_prior(self) -> None:
+        """Set `doc_topic_prior_` (α) from `tables_` and `exposure_`."""
+        self.doc_topic_prior_ = np.maximum(self.tables_ / self.exposure_, SMALLEST_PRIOR)
+
+    def _settle(self) -> None:
+        """The only work on every word, done once each time that the counts have faded by half."""
+        self.word_counts_ *= np.float32(self.scale_)
+        self.scale_ = 1.0
+        self.topic_word_prior_ = word_prior(self.word_counts_, self.topic_word_prior_)
