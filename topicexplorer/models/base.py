@@ -45,6 +45,16 @@ def setting(default: Any, help: str, **limits: Any) -> Any:
     return field(default=default, metadata={"setting": Setting(default, help, **limits)})
 
 
+def check_size(counts: sp.csr_matrix, n_topics: int) -> None:
+    """Refuse more topics than there are documents or words to make them from."""
+    documents, words = np.count_nonzero(np.diff(counts.indptr)), np.count_nonzero(counts.getnnz(axis=0))
+    if n_topics > (most := min(documents, words)):
+        raise UserError(
+            f"You asked for {n_topics:,} topics, but there are only {documents:,} documents with words and "
+            f"{words:,} different words. Ask for {most:,} or fewer."
+        )
+
+
 @dataclass(eq=False, repr=False)
 class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """A subclass is a dataclass of settings, with `_fit` and `_transform`.

@@ -2,13 +2,13 @@
 
 A token's topic is the argmax of log(n_dk + α_k) + log(n_kw + β) − log(n_k + Vβ) + Gumbel noise, which is a draw
 from its conditional distribution. The logarithms are kept as int16, so one instruction scores 32 topics.
-Documents and words are cut into blocks, and threads work on cells that share neither, so counts are updated at
-once and the result does not depend on the number of threads. Only n_k is a sweep old.
+Documents are cut into blocks that fit a core's cache. Each block passes through the vocabulary just behind the
+block before it, so threads never share a row and the result is that of a single thread. Only n_k is a sweep old.
 """
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.special import digamma
+from scipy.special import digamma, gammaln
 
 from topicexplorer.compute import in_parallel, thread_count
 from topicexplorer.models import gibbs_kernels as kernels
@@ -37,7 +37,8 @@ class Sampler:
         self.width = self.n_topics + -self.n_topics % SCORE_LANES
         whole = sp.csr_matrix((np.ceil(counts.data).astype(np.int32), counts.indices, counts.indptr), counts.shape)
         by_word = whole.tocsc()
-        self.lengths, frequencies = whole @ np.ones(self.n_words, np.int32), by_word.T @ np.ones(whole.shape[0], np.int32)
+        self.lengths = whole @ np.ones(self.n_words, np.int32)
+        frequencies = by_word.T @ np.ones(len(self.lengths), np.int32)
         tokens = int(self.lengths.sum())
         in_cache = -(-len(self.lengths) * self.width * 4 // BLOCK_BYTES)
         doc_blocks = max(in_cache + -in_cache % 4, 4) if tokens > 32 * TOKENS_A_CELL else 1
@@ -52,9 +53,11 @@ class Sampler:
         count_type = np.uint16 if max(self.lengths.max(), frequencies.max()) < 1 << 16 else np.uint32
         self.docs = self._side(docs, len(self.lengths), count_type)
         self.words = self._side(words, self.n_words, count_type)
+        self.sides = self.docs, self.words
         self.topics = rng.integers(self.n_topics, size=tokens, dtype=np.uint16)
         self.sizes = np.bincount(self.topics, minlength=self.n_topics)
-        self.noise = np.round(SCALE * rng.gumbel(size=1 << 16)).astype(np.int16)
+        self.noise = (SCALE * rng.gumbel(size=1 << 16)).astype(np.float32)
+        self._heated = 0.0, self.noise
         self._recount(1)
 
     def _side(self, rows: np.ndarray, n_rows: int, count_type: type) -> Side:
@@ -63,18 +66,26 @@ class Sampler:
 
     def _recount(self, step: int) -> None:
         self.docs.prior[: self.n_topics], self.words.prior[: self.n_topics] = self.alpha, self.beta
-        sides = self.docs, self.words
-        in_parallel(lambda side: kernels.recount(sides[side], self.topics, step, LOGS), 2)
+        in_parallel(lambda side: kernels.recount(self.sides[side], self.topics, step, LOGS), 2)
 
     def set_priors(self, alpha: np.ndarray, beta: float) -> None:
         self.alpha, self.beta = alpha, beta
         self._recount(0)
 
+    def relabel(self, target: np.ndarray) -> None:
+        """Move every token of topic k to topic `target[k]`."""
+        self.topics = target.astype(np.uint16)[self.topics]
+        self.sizes = np.bincount(self.topics, minlength=self.n_topics)
+        self.docs.counts[:] = self.words.counts[:] = 0
+        self._recount(1)
+
     def sweep(self, temperature: float = 1.0) -> None:
-        """Redraw every token's topic."""
+        """Redraw every token's topic, from its conditional distribution to the power 1/temperature."""
         topic_logs = np.full(self.width, UNUSED, np.int16)
         topic_logs[: self.n_topics] = -SCALE * np.log(self.sizes + self.n_words * self.beta)
-        noise = self.noise if temperature == 1 else (self.noise * np.float32(temperature)).astype(np.int16)
+        if temperature != self._heated[0]:
+            self._heated = temperature, (self.noise * np.float32(temperature)).astype(np.int16)
+        noise = self._heated[1]
         seeds = self.rng.integers(2**63, size=self.grid, dtype=np.uint64)
         finished = np.zeros(self.grid[1] + 1, np.int64)
         shared = self.docs, self.words, self.topics, self.cells, self.batch, topic_logs, noise, seeds, LOGS, finished
@@ -88,11 +99,10 @@ class Sampler:
 
     def histograms(self) -> list[np.ndarray]:
         """For documents and for words: `[k, n]` is how many of them have n tokens of topic k."""
-        sides = self.docs, self.words
 
         def work(side: int) -> np.ndarray:
             tokens = np.zeros((self.n_topics, LARGEST_COUNT + 1), np.int64)
-            kernels.histogram(sides[side], self.topics, tokens)
+            kernels.histogram(self.sides[side], self.topics, tokens)
             return tokens / np.maximum(np.arange(LARGEST_COUNT + 1), 1)
 
         return in_parallel(work, 2)
@@ -114,3 +124,11 @@ def exposure(totals: np.ndarray, mass: float) -> float:
     """Σ ψ(total + mass) − ψ(mass): the denominator of Minka's fixed point for a Dirichlet prior."""
     values, repeats = np.unique(totals, return_counts=True)
     return float(repeats @ (digamma(values + mass) - digamma(mass)))
+
+
+def evidence(histogram: np.ndarray, prior: np.ndarray | float, totals: np.ndarray, mass: float) -> float:
+    """The log probability of counts under a Dirichlet prior of total `mass`, given each group's total."""
+    weight = np.reshape(prior, (-1, 1))
+    rising = np.cumsum(np.log(weight + np.arange(histogram.shape[1] - 1)), axis=1)
+    values, repeats = np.unique(totals, return_counts=True)
+    return float(np.sum(histogram[:, 1:] * rising) - repeats @ (gammaln(values + mass) - gammaln(mass)))

@@ -157,3 +157,10 @@ def histogram(side: Side, topics: np.ndarray, out: np.ndarray) -> None:
     for token in range(np.uint64(len(topics))):
         topic = topics[token]
         out[topic, min(side.counts[side.rows[token] + topic], most)] += 1
+
+
+@kernel
+def accumulate(total: np.ndarray, counts: np.ndarray) -> None:
+    for row in range(len(total)):
+        for topic in range(total.shape[1]):
+            total[row, topic] += np.float32(counts[row, topic])

@@ -6,37 +6,43 @@ from typing import Any, ClassVar
 import numpy as np
 import scipy.sparse as sp
 
-from topicexplorer.models.base import TopicModel, setting
+from topicexplorer.models.base import TopicModel, check_size, setting
+from topicexplorer.models.chain import SEARCH_SHARE, Chain
 from topicexplorer.models.fold_in import fold_in, normalised
-from topicexplorer.models.gibbs import Sampler, exposure, tables
-from topicexplorer.progress import Progress
+from topicexplorer.progress import Progress, part
+
+FEW_TOKENS = 20_000
+MOST_CHAINS = 4
 
 
 @dataclass(eq=False, repr=False)
 class LDA(TopicModel):
-    """LDA by collapsed Gibbs sampling, with learned priors."""
+    """LDA by collapsed Gibbs sampling, with learned priors. It stops when the topics have settled.
 
-    max_iter: int = setting(200, "The most sweeps over the collection.", low=10, high=100_000)
+    Learns `components_` (φ, topics x words), `doc_topic_prior_` (α, one weight a topic), `topic_word_prior_` (β)
+    and `n_iter_`. `transform` gives the share of each document's tokens that each topic explains.
+    """
+
+    max_iter: int = setting(1000, "The most sweeps over the collection.", low=10, high=100_000)
+    topic_word_prior: float | None = setting(
+        None, "How evenly a topic spreads over words. Larger gives broader topics. Blank learns it.", low=1e-4, high=10.0
+    )
 
     topic_axes: ClassVar = {"components_": (0,), "doc_topic_prior_": (0,)}
 
     def _fit(self, counts: sp.csr_matrix, rng: np.random.Generator, progress: Progress, **inputs: Any) -> None:
-        chain = Sampler(counts, np.full(self.n_components, 0.1), 0.05, rng)
-        total = np.zeros(chain.word_counts.shape, np.float32)
-        samples = 0
-        for sweep in range(self.max_iter):
-            chain.sweep()
-            if sweep % 8 == 7:
-                docs, words = chain.histograms()
-                alpha = tables(docs, chain.alpha) / exposure(chain.lengths, chain.alpha.sum())
-                beta = tables(words, chain.beta).sum() / exposure(chain.sizes, chain.n_words * chain.beta)
-                chain.set_priors(np.maximum(alpha, 1e-4), beta / chain.n_words)
-            if sweep >= 0.75 * self.max_iter and sweep % 2:
-                total += chain.word_counts
-                samples += 1
-            progress(sweep / self.max_iter, lambda: chain.word_counts.T)
-        self.components_ = normalised(total.T / samples + chain.beta)
-        self.doc_topic_prior_ = chain.alpha
+        check_size(counts, self.n_components)
+        # Luck matters most in a small collection, where it also costs least to try again.
+        tries = int(np.clip(FEW_TOKENS // counts.data.sum(), 1, MOST_CHAINS))
+        chains = [Chain(counts, self.n_components, rng, self.topic_word_prior) for _ in range(tries)]
+        for done, chain in enumerate(chains):
+            span = SEARCH_SHARE * done / tries, SEARCH_SHARE * (done + 1) / tries
+            chain.search(min(int(SEARCH_SHARE * self.max_iter), self.max_iter // tries), part(progress, *span))
+        chain = max(chains, key=Chain.log_probability) if tries > 1 else chains[0]
+        draws = int(chain.sweeps * (1 / SEARCH_SHARE - 1))
+        estimate = chain.estimate(max(draws, 1), part(progress, SEARCH_SHARE, 1))
+        self.components_ = normalised(estimate.word_counts + np.float32(estimate.beta))
+        self.doc_topic_prior_, self.topic_word_prior_, self.n_iter_ = estimate.alpha, estimate.beta, chain.sweeps
 
     def _transform(self, counts: sp.csr_matrix, **inputs: Any) -> np.ndarray:
         return fold_in(counts, self.components_, self.doc_topic_prior_)
