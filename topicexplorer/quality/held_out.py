@@ -87,6 +87,12 @@ def surprise(model: "TopicModel", split: Split) -> np.ndarray:
     return np.bincount(hidden.row, min(map(losses, SMOOTHINGS), key=np.sum), len(split.test))
 
 
+def frequency_surprise(training: sp.csr_matrix, split: Split) -> np.ndarray:
+    """The same for no topics at all: every word is expected as often as in the training documents."""
+    frequencies = lengths_of(training.T)
+    return np.asarray(split.hidden @ -np.log(np.maximum(frequencies, 1) / max(frequencies.sum(), 1)))
+
+
 def perplexity(surprises: np.ndarray, tokens: np.ndarray) -> float:
     """As if choosing each hidden word among this many equally likely ones. NaN when nothing was hidden."""
     return float(np.exp(surprises.sum() / tokens.sum())) if tokens.sum() else np.nan
@@ -99,7 +105,7 @@ def paired_gap(first: np.ndarray, second: np.ndarray, tokens: np.ndarray) -> tup
     """
     documents = np.count_nonzero(tokens)
     if documents < 2:
-        return 0.0, np.inf
+        return np.nan, np.nan
     gap = (first - second).sum() / tokens.sum()
     residuals = first - second - gap * tokens
     return float(gap), float(np.sqrt(residuals @ residuals * documents / (documents - 1)) / tokens.sum())

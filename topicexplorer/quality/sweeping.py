@@ -12,7 +12,7 @@ import scipy.sparse as sp
 from topicexplorer.errors import UserError
 from topicexplorer.progress import Progress, part, silent
 from topicexplorer.quality.cooccurrence import document_npmi
-from topicexplorer.quality.held_out import perplexity, splits, surprise
+from topicexplorer.quality.held_out import frequency_surprise, paired_gap, perplexity, splits, surprise
 from topicexplorer.quality.matching import comes_back, shared_documents
 from topicexplorer.quality.weights import as_distributions, diversity, mean_available, top_words
 
@@ -43,10 +43,9 @@ class Trial:
     """Topics x 10 word ids."""
     shares: np.ndarray = field(repr=False)
     """For a sample of documents, the same in every trial of a sweep."""
-    surprises: np.ndarray | None = field(repr=False)
-    """For each held-out document; None if the model's weights cannot be read as chances of words."""
-    tokens: np.ndarray = field(repr=False)
-    """Hidden words in each held-out document."""
+    gain: float = field(repr=False)
+    """Log likelihood per held-out word, beyond that of word frequencies alone. NaN if the model predicts no words."""
+    gain_error: float = field(repr=False)
 
 
 def candidate_ks(counts: sp.csr_matrix) -> list[int]:
@@ -69,6 +68,7 @@ class Trials:
         rng = np.random.default_rng(seed)
         (self.split,) = splits(self.counts, 1, rng)
         self.training = self.counts[self.split.train]
+        self.baseline = frequency_surprise(self.training, self.split)
         self.sample = np.sort(rng.permutation(np.flatnonzero(self.counts.getnnz(axis=1)))[:SAMPLE])
 
     def _inputs(self, rows: np.ndarray | slice) -> dict[str, np.ndarray]:
@@ -83,20 +83,22 @@ class Trials:
         refit = self.fit(self.training, refit_k, self.seed + 1, **self._inputs(self.split.train))
         topics = as_distributions(model.components_, model.signed)
         top, tokens = top_words(topics), self.split.tokens
-        surprises = None if model.signed or model.needs_embeddings else surprise(refit, self.split)
+        predicts = not (model.signed or model.needs_embeddings)
+        surprises = surprise(refit, self.split) if predicts else np.full(len(tokens), np.nan)
+        gain, gain_error = paired_gap(self.baseline, surprises, tokens)
         shares = model.transform(self.counts[self.sample], **self._inputs(self.sample))
         progress(1)
         return Trial(
             k=k,
             model=model,
             coherence=mean_available(document_npmi(top, self.counts)),
-            perplexity=perplexity(surprises, tokens) if model.probabilistic and surprises is not None else np.nan,
+            perplexity=perplexity(surprises, tokens) if model.probabilistic else np.nan,
             diversity=diversity(top),
             stability=float(comes_back(topics, as_distributions(refit.components_, model.signed)).mean()),
             top=top,
             shares=as_distributions(shares, model.signed),
-            surprises=surprises,
-            tokens=tokens,
+            gain=gain,
+            gain_error=gain_error,
         )
 
 

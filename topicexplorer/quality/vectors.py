@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from topicexplorer.errors import UserError
-from topicexplorer.quality.weights import unit_rows
+from topicexplorer.quality.weights import TOP, unit_rows
 
 if TYPE_CHECKING:
     from topicexplorer.text import Tokens
@@ -49,13 +49,14 @@ class WordVectors:
 def word_vector_coherence(
     word_lists: Sequence[Sequence[str]], vectors: WordVectors | None = None, language: str = "en"
 ) -> np.ndarray:
-    """The mean pairwise cosine of each list's words; higher is better.
+    """The mean pairwise cosine of each list's first ten words; higher is better.
 
     Without `vectors`, they come from the pretrained encoder for `language`. Words with no vector are left out,
     and a list with fewer than two others scores NaN.
     """
     if any(isinstance(words, str) for words in word_lists):
         raise UserError('Give one list of words for each topic, such as [["bank", "loan", "credit"]].')
+    word_lists = [list(words)[:TOP] for words in word_lists]
     distinct = sorted({word for words in word_lists for word in words})
     scores = np.full(len(word_lists), np.nan)
     if not distinct:
