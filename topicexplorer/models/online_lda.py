@@ -21,9 +21,9 @@ from topicexplorer.models.starting import check_size, first_guess
 from topicexplorer.progress import Progress, part, silent
 
 START_SWEEPS = 60
-START_TOKENS = 300_000
+START_TOKENS = 2_000_000
 START_DOCUMENTS_A_TOPIC = 50
-GROWTH = 0.5
+GROWTH = 1 / 3
 """The model remembers this much of a document more for each that it reads, so early guesses fade."""
 
 
@@ -100,7 +100,7 @@ class OnlineLDA(TopicModel):
     """
 
     batch_size: int = setting(256, "The number of documents in one step.", low=1, high=10_000_000)
-    passes: int = setting(5, "How many times the collection is read.", low=1, high=1000)
+    passes: int = setting(3, "How many times the collection is read.", low=1, high=1000)
     memory: int = setting(
         200_000, "About how many recent documents shape the topics. Fewer follows change sooner.", low=10, high=10**12
     )

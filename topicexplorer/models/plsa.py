@@ -1,0 +1,126 @@
+"""Probabilistic latent semantic analysis."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from topicexplorer.compute import kernel
+from topicexplorer.models.base import TopicModel, setting
+from topicexplorer.models.expectation import explained
+from topicexplorer.models.fold_in import normalised
+from topicexplorer.models.simd import dot, padded
+from topicexplorer.models.starting import check_size, first_guess
+from topicexplorer.progress import Progress, part
+
+START_SWEEPS = 80
+HELD_OUT = 0.1
+COOLING = 0.95
+WORTHWHILE = 3e-4
+"""The least gain in held-out log-likelihood a token that counts as an improvement."""
+FINAL_ITERATIONS = 8
+FOLD_IN_ITERATIONS = 30
+FLOOR = np.float32(1e-3)
+"""The fewest tokens that a topic has of any word or document. EM could never leave an exact zero."""
+
+
+class _Tokens(NamedTuple):
+    """Expected tokens of each topic, padded. They are P(z|d) and P(w|z) but for scale."""
+
+    by_document: np.ndarray
+    by_word: np.ndarray
+
+
+def _tempered(weights: np.ndarray, n_topics: int, power: float) -> np.ndarray:
+    result = np.power(weights + FLOOR, np.float32(power), out=padded(weights))
+    result[:, n_topics:] = 0
+    return result
+
+
+def _step(counts: sp.csr_matrix, by_word: sp.csr_matrix, tokens: _Tokens, n_topics: int, power: float) -> _Tokens:
+    """One iteration of EM, with each token shared in proportion to (P(z|d) P(w|z)) ** power."""
+    documents, words = (_tempered(side, n_topics, power) for side in tokens)
+    documents *= (tokens.by_word.sum(axis=0) + FLOOR * len(words)) ** np.float32(-power)
+    return _Tokens(explained(counts, documents, words), explained(by_word, words, documents))
+
+
+@kernel
+def _log_likelihood(
+    rows: np.ndarray, columns: np.ndarray, counts: np.ndarray, shares: np.ndarray, words: np.ndarray, floor: float
+) -> float:
+    total = 0.0
+    for i in range(len(counts)):
+        total += counts[i] * np.log(dot(words, columns[i], shares[rows[i]]) + floor)
+    return total
+
+
+def _held_out_score(held: sp.coo_matrix, tokens: _Tokens) -> float:
+    """Log-likelihood a token, with a thousandth of uniform mass for words that only the held-out part has."""
+    shares = normalised(tokens.by_document) / (tokens.by_word.sum(axis=0) + FLOOR)
+    total = _log_likelihood(held.row, held.col, held.data, shares, tokens.by_word, 1e-3 / held.shape[1])
+    return float(total / max(held.data.sum(), 1))
+
+
+def _hold_out(counts: sp.csr_matrix, rng: np.random.Generator) -> tuple[sp.csr_matrix, sp.coo_matrix]:
+    """Split off a random tenth of the tokens, sparing each document's first word so that none is emptied."""
+    held = counts.copy()
+    held.data = rng.binomial(counts.data.astype(np.int64), HELD_OUT).astype(np.float32)
+    held.data[counts.indptr[:-1][np.diff(counts.indptr) > 0]] = 0
+    held.eliminate_zeros()
+    return counts - held, held.tocoo()
+
+
+@dataclass(eq=False, repr=False)
+class PLSA(TopicModel):
+    """pLSA by tempered EM. `components_` is P(w|z) and `transform` folds documents in to give P(z|d)."""
+
+    max_iter: int = setting(100, "The most rounds of improvement.", low=1, high=100_000)
+
+    topic_axes: ClassVar = {"components_": (0,)}
+
+    def symmetric(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """P(z), and P(d|z) as topics x documents: the form in which P(d, w) = Σ_z P(z) P(d|z) P(w|z)."""
+        joint = self.transform(X).T * np.ravel(self._counts(X, reset=False).sum(axis=1))
+        return normalised(joint.sum(axis=1)), normalised(joint)
+
+    def _fit(self, counts: sp.csr_matrix, rng: np.random.Generator, progress: Progress, **inputs: Any) -> None:
+        k = self.n_components
+        check_size(counts, k)
+        training, held = _hold_out(counts, rng)
+        guess = first_guess(training, k, START_SWEEPS, rng, part(progress, 0, 0.4))
+        shares = guess.transform(training) * np.asarray(training.sum(axis=1)) + guess.doc_topic_prior_
+        tokens = _Tokens(padded(shares), padded(guess.components_.T * shares.sum(axis=0)))
+        tokens = self._anneal(training, held, tokens, part(progress, 0.4, 0.9))
+        by_word = counts.T.tocsr()
+        for done in range(1, FINAL_ITERATIONS + 1):
+            tokens = _step(counts, by_word, tokens, k, self.inverse_temperature_)
+            progress(0.9 + 0.1 * done / FINAL_ITERATIONS, tokens.by_word[:, :k].transpose)
+        self.components_ = normalised(tokens.by_word[:, :k].T + FLOOR)
+
+    def _anneal(self, counts: sp.csr_matrix, held: sp.coo_matrix, tokens: _Tokens, progress: Progress) -> _Tokens:
+        """Iterate while the held-out tokens grow likelier. When they do not, lower the power, until that fails too."""
+        k, by_word = self.n_components, counts.T.tocsr()
+        power, best, failures = 1.0, -np.inf, 0
+        for done in range(1, self.max_iter + 1):
+            proposal = _step(counts, by_word, tokens, k, power)
+            score = _held_out_score(held, proposal)
+            if score > best + WORTHWHILE:
+                tokens, best, failures, self.inverse_temperature_ = proposal, score, 0, power
+            else:
+                power, failures = power * COOLING, failures + 1
+            progress(done / self.max_iter, tokens.by_word[:, :k].transpose)
+            if failures > 3:
+                break
+        self.n_iter_ = done
+        return tokens
+
+    def _transform(self, counts: sp.csr_matrix, **inputs: Any) -> np.ndarray:
+        k, power = len(self.components_), self.inverse_temperature_
+        words, tokens = (
+            padded(self.components_.T ** np.float32(power)),
+            padded(np.ones((counts.shape[0], k), np.float32)),
+        )
+        for _ in range(FOLD_IN_ITERATIONS):
+            tokens = explained(counts, _tempered(tokens, k, power), words)
+        return normalised(tokens[:, :k])
