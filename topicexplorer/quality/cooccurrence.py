@@ -38,7 +38,7 @@ def _count_windows(
     No window is visited. Windows are numbered, a token lies in a run of them, and `reach` is where each word's
     latest run ends, so what a token newly shares with another word is one subtraction.
     """
-    reach = np.zeros(together.shape[:2], np.int64)
+    reach = np.zeros((len(together), together.shape[1]), np.int64)
     before = 0
     for passage in range(len(starts) - 1):
         length = starts[passage + 1] - starts[passage]

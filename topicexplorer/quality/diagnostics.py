@@ -48,8 +48,9 @@ class _Review:
         self.sizes = np.ones(len(shares), np.float32) @ shares
         self.leads = np.bincount(shares.argmax(axis=1), minlength=len(topics))
         self.in_use = self.leads > 0
-        top = top_words(topics, DEPTH)
-        weights = np.take_along_axis(topics, top, 1)
+        top = top_words(topics, 30)
+        self.weights = np.take_along_axis(topics, top, 1)
+        top, weights = top[:, :DEPTH], self.weights[:, :DEPTH]
         # A topic of a few words fills the rest of its list with arbitrary ones.
         self.top = np.where(weights > 0.02 * weights[:, min(2, top.shape[1] - 1), None], top, -1)
         self.evidence = gather(self.top, counts, shares, self.lengths)
@@ -121,7 +122,8 @@ def _background(review: _Review) -> Iterator[Flag]:
     """General language is a small part of very many documents, and its words are only loosely tied."""
     reach = (review.shares > 0.1).mean(axis=0)
     depth = np.einsum("dk,dk->k", review.shares, review.shares) / np.maximum(review.sizes, 1e-9)
-    thin = (reach >= max(0.2, 2 * review.typical(reach))) & (depth < min(0.45, review.typical(depth)))
+    thin = (reach >= max(0.2, 2 * review.typical(reach))) & (depth < 0.45)
+    thin &= (depth < review.typical(depth)) | (reach > 0.6)
     commonest = likeness(review.topics, review.frequencies[None])[:, 0] >= 0.85
     commonest &= review.sizes < 0.3 * len(review.shares)
     loose = review.judged & (review.cohesion < min(0.13, review.typical(review.cohesion)))
@@ -145,6 +147,18 @@ def _incoherent(review: _Review, npmi: np.ndarray) -> Iterator[Flag]:
         )
         severity = 0.85 - 0.2 * max(float(review.cohesion[topic]) / limit, 0)
         yield Flag(int(topic), "incoherent", reason, "prune", severity=severity)
+
+
+def _flat(review: _Review) -> Iterator[Flag]:
+    """A subject has a few leading words. Tables, codes and random text have none, though theirs keep together."""
+    if review.weights.shape[1] < 30:
+        return
+    slope = review.weights[:, :5].mean(axis=1) / (review.weights[:, 20:].mean(axis=1) + 1e-12)
+    reason = (
+        "No word stands out: its top thirty are about equally common, as in a table, a list of codes or random text."
+    )
+    for topic in np.flatnonzero(slope < min(1.6, 0.6 * review.typical(slope))):
+        yield Flag(int(topic), "incoherent", reason, "prune", severity=0.65)
 
 
 def _mixed(review: _Review) -> Iterator[Flag]:
@@ -211,7 +225,13 @@ def diagnose(
     small = list(_small(review, signed))
     found = [*(flag for flag in small if flag.kind == "unused"), *_boilerplate(review)]
     if not signed:
-        found += [*_near_copies(review), *_background(review), *_mixed(review), *_incoherent(review, np.asarray(npmi))]
+        found += [
+            *_near_copies(review),
+            *_background(review),
+            *_mixed(review),
+            *_incoherent(review, np.asarray(npmi)),
+            *_flat(review),
+        ]
     found += [*small, *(() if stability is None else _unstable(np.asarray(stability)))]
     first = {flag.topic: flag for flag in reversed(found)}
     return sorted(first.values(), key=lambda flag: (-flag.severity, flag.topic))

@@ -8,7 +8,7 @@ import scipy.sparse as sp
 
 from topicexplorer.compute import kernel
 from topicexplorer.models.simd import dot, padded
-from topicexplorer.quality.weights import as_distributions
+from topicexplorer.quality.weights import as_distributions, unit_rows
 
 if TYPE_CHECKING:
     from topicexplorer.models.base import TopicModel
@@ -62,7 +62,7 @@ def _split(counts: sp.csr_matrix, test: np.ndarray, rng: np.random.Generator) ->
 def _chances(documents: np.ndarray, words: np.ndarray, shares: np.ndarray, word_topic: np.ndarray) -> np.ndarray:
     chances = np.empty(len(words))
     for i in range(len(words)):
-        chances[i] = dot(word_topic, words[i], shares[documents[i]])
+        chances[i] = dot(word_topic, words[i], shares[documents[i]])  # type: ignore[call-arg]
     return chances
 
 
@@ -91,6 +91,15 @@ def frequency_surprise(training: sp.csr_matrix, split: Split) -> np.ndarray:
     """The same for no topics at all: every word is expected as often as in the training documents."""
     frequencies = lengths_of(training.T)
     return np.asarray(split.hidden @ -np.log(np.maximum(frequencies, 1) / max(frequencies.sum(), 1)))
+
+
+def repeatable_scores(model: "TopicModel", split: Split) -> float:
+    """How many of a signed model's topics score the two halves of a document alike: the sum of their correlations."""
+    if len(split.test) < 3:
+        return np.nan
+    halves = [model.transform(half) for half in (split.shown, split.hidden)]
+    first, second = (unit_rows((scores - scores.mean(axis=0)).T) for scores in halves)
+    return max(float((first * second).sum()), 0)
 
 
 def perplexity(surprises: np.ndarray, tokens: np.ndarray) -> float:

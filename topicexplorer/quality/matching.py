@@ -71,7 +71,9 @@ def match_topics(old: np.ndarray, new: np.ndarray, old_shares: np.ndarray, new_s
     shared = shared_documents(old_shares, new_shares)
     kept = shared / np.maximum(shared.sum(axis=1, keepdims=True), 1)
     inherited = shared / np.maximum(shared.sum(axis=0), 1)
-    same_documents = (inherited > 0.5) & (kept >= 0.3)
+    # A topic that swallowed two old ones is not surely either of them.
+    merged = ((kept > 0.5) & (inherited >= 0.3)).sum(axis=0) > 1
+    same_documents = (inherited > 0.5) & (kept >= 0.3) & ~merged
     sure = (same_documents & (words >= 0.4) & (scores >= 0.55)) | (scores >= 0.95)
     pairs = [
         Match(int(i), int(j), float(min(scores[i, j], 1)), bool(sure[i, j]))

@@ -12,7 +12,14 @@ import scipy.sparse as sp
 from topicexplorer.errors import UserError
 from topicexplorer.progress import Progress, part, silent
 from topicexplorer.quality.cooccurrence import document_npmi
-from topicexplorer.quality.held_out import frequency_surprise, paired_gap, perplexity, splits, surprise
+from topicexplorer.quality.held_out import (
+    frequency_surprise,
+    paired_gap,
+    perplexity,
+    repeatable_scores,
+    splits,
+    surprise,
+)
 from topicexplorer.quality.matching import comes_back, shared_documents
 from topicexplorer.quality.weights import as_distributions, diversity, mean_available, top_words
 
@@ -44,13 +51,13 @@ class Trial:
     shares: np.ndarray = field(repr=False)
     """For a sample of documents, the same in every trial of a sweep."""
     gain: float = field(repr=False)
-    """Log likelihood per held-out word, beyond that of word frequencies alone. NaN if the model predicts no words."""
+    """Log likelihood per held-out word, beyond that of word frequencies alone. A signed model has a stand-in."""
     gain_error: float = field(repr=False)
 
 
 def candidate_ks(counts: sp.csr_matrix) -> list[int]:
     """Eight numbers of topics in even ratio, or fewer when the collection cannot hold that many."""
-    documents, words = np.count_nonzero(counts.getnnz(axis=1)), np.count_nonzero(counts.getnnz(axis=0))
+    documents, words = (int(np.count_nonzero(counts.getnnz(axis=axis))) for axis in (1, 0))
     high = max(int(min(2.5 * np.sqrt(documents), documents / 3, words / 3, MOST_TOPICS)), min(documents, words, 2), 1)
     low = min(high, 2 if high < 30 else 3 if high < 100 else 5)
     ks = [low]
@@ -74,6 +81,17 @@ class Trials:
     def _inputs(self, rows: np.ndarray | slice) -> dict[str, np.ndarray]:
         return {} if self.embeddings is None else {"embeddings": self.embeddings[rows]}
 
+    def _test(self, refit: "TopicModel") -> tuple[float, float, float]:
+        """A trial's perplexity, gain and gain_error."""
+        if refit.needs_embeddings:  # Half a document has no embedding.
+            return np.nan, np.nan, np.nan
+        if refit.signed:
+            # K equally real topics gain about this much in log likelihood, so one scale serves both kinds of model.
+            return np.nan, np.log1p(repeatable_scores(refit, self.split)) / 2, 0
+        surprises, tokens = surprise(refit, self.split), self.split.tokens
+        shown = perplexity(surprises, tokens) if refit.probabilistic else np.nan
+        return shown, *paired_gap(self.baseline, surprises, tokens)
+
     def run(self, k: int, progress: Progress) -> Trial:
         progress(0)
         model = self.fit(self.counts, k, self.seed, **self._inputs(slice(None)))
@@ -82,17 +100,15 @@ class Trials:
         refit_k = min(k, np.count_nonzero(self.training.getnnz(axis=1)))
         refit = self.fit(self.training, refit_k, self.seed + 1, **self._inputs(self.split.train))
         topics = as_distributions(model.components_, model.signed)
-        top, tokens = top_words(topics), self.split.tokens
-        predicts = not (model.signed or model.needs_embeddings)
-        surprises = surprise(refit, self.split) if predicts else np.full(len(tokens), np.nan)
-        gain, gain_error = paired_gap(self.baseline, surprises, tokens)
+        top = top_words(topics)
+        held_out_perplexity, gain, gain_error = self._test(refit)
         shares = model.transform(self.counts[self.sample], **self._inputs(self.sample))
         progress(1)
         return Trial(
             k=k,
             model=model,
             coherence=mean_available(document_npmi(top, self.counts)),
-            perplexity=perplexity(surprises, tokens) if model.probabilistic else np.nan,
+            perplexity=held_out_perplexity,
             diversity=diversity(top),
             stability=float(comes_back(topics, as_distributions(refit.components_, model.signed)).mean()),
             top=top,
