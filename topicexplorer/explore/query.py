@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 _QUOTED = re.compile(r'["“”„«»「」＂]([^"“”„«»「」＂]*)["“”„«»「」＂]')
-_SPACE = r"[\s\pZ]+"
+_SPACE = r"[\s\pZ\v\x1c-\x1f\x85]+"
 _LETTER = r"\p{Latin}\p{Cyrillic}\p{Greek}\pN"
 """Where a phrase must begin and end with a whole word. Other scripts run words or particles together."""
 
@@ -76,9 +76,9 @@ def snippet(
     marks = [(span.start, span.end, span.word, kinds[span.word]) for span in spans if span.word in kinds]
     start = max(min(_best_start(marks, length), len(text) - length), 0)
     end = min(start + length, len(text))
-    inside = [span for span in spans if span.end > start and span.start < end]
-    if inside:
-        start, end = inside[0].start if start else 0, inside[-1].end if end < len(text) else end
+    whole = [span for span in spans if span.start >= start and span.end <= end]
+    if whole and whole[-1].end - whole[0].start > length // 2:
+        start, end = whole[0].start if start else 0, whole[-1].end if end < len(text) else end
     pieces, done = [("…" * (start > 0), "plain")], start
     for first, last, _, kind in marks:
         if first >= done and last <= end:

@@ -21,7 +21,7 @@ RIVALS = 100
 """The hidden item competes with this many best-scored items: only the top of the list matters."""
 TUNING_ITEMS = 1500
 """The penalty is chosen on this many of the commonest items."""
-USUAL_WEIGHTS = np.array([1, 0.5, -0.3, 0.5, 0.5])
+USUAL_WEIGHTS = np.array([1, 2.5, -0.3, 0.5, 0.5])
 """For the four columns of `_Evidence.about`, then the topics. They stand where baskets are too few to learn from."""
 _BLOCK = 128
 
@@ -72,16 +72,18 @@ class _Evidence:
         self.length_lean = np.log((baskets.T @ lengths + self.usual_length) / bought / self.usual_length)
 
     def scores(self, given: sp.csr_matrix) -> np.ndarray:
-        """EASE's scores over each basket's best one, and -inf for its own items."""
+        """EASE's scores, and -inf for a basket's own items."""
         scores = self.ease.scores(given)
         scores[given.nonzero()] = -np.inf
-        return scores / np.maximum(scores.max(axis=1, keepdims=True), 1e-6)
+        return scores
 
     def about(self, given: sp.csr_matrix, items: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """Baskets x items x 4: the log of the score, the score, popularity, and whether the basket's length suits."""
+        """Baskets x items x 4: the score in two forms, popularity, and whether the basket's length suits the item."""
         scores = np.maximum(scores, 0)
+        relative = scores / scores.max(axis=1, keepdims=True, initial=1e-6)
         suits = np.log(np.diff(given.indptr) / self.usual_length)[:, None] * self.length_lean[items]
-        return np.stack([np.log(scores + 0.02), scores, self.popularity[items], suits], axis=2, dtype=np.float32)
+        columns = np.log(relative + 0.02), np.minimum(scores, 1), self.popularity[items], suits
+        return np.stack(columns, axis=2, dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -146,6 +148,11 @@ def _mixes(given: sp.csr_matrix, uses: np.ndarray) -> np.ndarray:
     return mixes / mixes.sum(axis=1, keepdims=True) / uses.sum(axis=0)
 
 
+def _with_topics(given: sp.csr_matrix, evidence: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    """Add the topics' column. EASE's score is mixed in, or the topics would veto a pair that always comes together."""
+    return np.dstack([evidence, np.log(chances + evidence[:, :, 1] / np.diff(given.indptr)[:, None])])
+
+
 def _learned_weights(evidence: np.ndarray, barred: np.ndarray) -> np.ndarray:
     """The weights under which the first item of each trial is likeliest (a conditional logit)."""
     from scipy.optimize import minimize
@@ -158,7 +165,7 @@ def _learned_weights(evidence: np.ndarray, barred: np.ndarray) -> np.ndarray:
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         chances = log_softmax((flat @ weights).reshape(barred.shape) + handicap, axis=1)
         drift = weights - usual
-        return 5 * drift @ drift - chances[:, 0].sum(), 10 * drift + np.exp(chances).ravel() @ flat - hidden
+        return drift @ drift - chances[:, 0].sum(), 2 * drift + np.exp(chances).ravel() @ flat - hidden
 
     return minimize(loss, usual, jac=True, method="L-BFGS-B", options={"ftol": 1e-6}).x
 
@@ -170,14 +177,14 @@ class Recommender:
         self.index = index = counts if isinstance(counts, BasketIndex) else BasketIndex(counts)
         self.uses = _topic_uses(index.baskets, topics, shares)
         self.bought = index.baskets.getnnz(axis=0) > 0
-        self.weights = USUAL_WEIGHTS[: 5 if len(topics) else 4]
+        self.weights = USUAL_WEIGHTS if len(topics) else USUAL_WEIGHTS[:-1]
         if trials := index.trials:
             evidence = trials.evidence
             if len(topics):
                 # The topics have seen the hidden items. Recounting without those baskets keeps the trial fair.
                 uses = _topic_uses(index.baskets[index.known_rows], topics, shares[index.known_rows])
                 pairs = zip(trials.items, _mixes(trials.given, uses), strict=True)
-                evidence = np.dstack([evidence, np.log([uses[items] @ mix for items, mix in pairs])])
+                evidence = _with_topics(trials.given, evidence, np.array([uses[items] @ mix for items, mix in pairs]))
             self.weights = _learned_weights(evidence, trials.barred)
 
     def recommend(self, item_ids: Sequence[int] | np.ndarray, n: int = 10) -> pd.DataFrame:
@@ -194,11 +201,11 @@ class Recommender:
             raise UserError("None of these items is in any basket. Choose at least one that is.")
         given, items = _ones(own[None]), items[self.bought & ~own]
         source = self.index.evidence
-        evidence = source.about(given, items[None], source.scores(given)[:, items])[0]
+        evidence = source.about(given, items[None], source.scores(given)[:, items])
         links = self.uses[items] * _mixes(given, self.uses)
         if links.size:
-            evidence = np.column_stack([evidence, np.log(links.sum(axis=1))])
-        chances = softmax(evidence @ self.weights) if len(items) else np.empty(0)
+            evidence = _with_topics(given, evidence, links.sum(axis=1)[None])
+        chances = softmax(evidence[0] @ self.weights) if len(items) else np.empty(0)
         best = np.argsort(-chances, kind="stable")[:n]
         topic = links[best].argmax(axis=1) if links.size else np.full(len(best), -1)
         return pd.DataFrame({"item": items[best], "score": chances[best], "topic": topic})
