@@ -8,12 +8,12 @@ import scipy.sparse as sp
 from threadpoolctl import threadpool_limits
 
 from topicexplorer.compute import over_rows
-from topicexplorer.models.base import TopicModel, setting
+from topicexplorer.models.base import TopicModel, check_size, setting
 from topicexplorer.models.ctm_kernels import add_covariances, climb
 from topicexplorer.models.expectation import explained, word_prior, word_weights
 from topicexplorer.models.fold_in import normalised
 from topicexplorer.models.simd import padded
-from topicexplorer.models.starting import check_size, first_guess
+from topicexplorer.models.starting import first_guess
 from topicexplorer.progress import Progress, part
 
 START_SWEEPS = 100

@@ -7,9 +7,8 @@ import numpy as np
 import scipy.sparse as sp
 from threadpoolctl import threadpool_limits
 
-from topicexplorer.models.base import TopicModel
+from topicexplorer.models.base import TopicModel, check_size
 from topicexplorer.models.linear import inverse_frequencies, projected, truncated_svd, weighted
-from topicexplorer.models.starting import check_size
 from topicexplorer.progress import Progress
 
 

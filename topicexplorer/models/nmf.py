@@ -9,10 +9,9 @@ from sklearn.decomposition import non_negative_factorization
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
-from topicexplorer.models.base import TopicModel, setting
+from topicexplorer.models.base import TopicModel, check_size, setting
 from topicexplorer.models.fold_in import normalised
 from topicexplorer.models.linear import inverse_frequencies, lasso, projected, weighted
-from topicexplorer.models.starting import check_size
 from topicexplorer.progress import Progress
 
 ITERATIONS_A_ROUND = 5

@@ -9,20 +9,22 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.optimize import linear_sum_assignment
 
 from topicexplorer.compute import kernel
 from topicexplorer.errors import UserError
-from topicexplorer.models.base import TopicModel, setting
+from topicexplorer.models.base import TopicModel, check_size, setting
 from topicexplorer.models.expectation import SMALLEST_PRIOR, expected_tables, explained, word_prior, word_weights
 from topicexplorer.models.fold_in import fold_in, normalised, topic_tokens
 from topicexplorer.models.gibbs import exposure
 from topicexplorer.models.simd import padded
-from topicexplorer.models.starting import check_size, first_guess
+from topicexplorer.models.starting import first_guess
 from topicexplorer.progress import Progress, part, silent
 
 START_SWEEPS = 60
 START_TOKENS = 2_000_000
 START_DOCUMENTS_A_TOPIC = 50
+RESTART_GROWTH = 1.5
 GROWTH = 1 / 3
 """The model remembers this much of a document more for each that it reads, so early guesses fade."""
 
@@ -153,12 +155,28 @@ class OnlineLDA(TopicModel):
         return self
 
     def partial_fit(self, X: Any, y: None = None, *, progress: Progress = silent) -> Self:
-        """Learn from more documents, in one pass. The first call also starts the model from them."""
-        if not hasattr(self, "steps_"):
-            self.start(X, 0, progress=part(progress, 0, 0.5))
-            progress = part(progress, 0.5, 1)
+        """Learn from more documents, in one pass.
+
+        A model that begins this way has seen too little to settle on topics, and perhaps only one subject. So it
+        keeps its first documents, and starts afresh from them each time that they have grown by half, until they
+        make a full sample. Topics keep their positions as far as they can be matched.
+        """
         self.check_settings()
-        self._read(self._counts(X, reset=False), progress, new=True)
+        counts = self._counts(X, reset=not hasattr(self, "steps_"))
+        if not hasattr(self, "steps_"):
+            self.start(X, int(np.count_nonzero(np.diff(counts.indptr))), progress=part(progress, 0, 0.5))
+            self._hold(counts)
+            self._read(counts, part(progress, 0.5, 1), new=False)
+        elif not self.early_counts_.size:
+            self._read(counts, progress, new=True)
+        else:
+            held = self.early_counts_, self.early_words_, self.early_starts_
+            early = sp.vstack([sp.csr_matrix(held, (len(held[2]) - 1, counts.shape[1])), counts], "csr")
+            if early.nnz >= RESTART_GROWTH * self.started_from_ or self._is_full(early):
+                self._restart(early, progress)
+            else:
+                self._read(counts, progress, new=True)
+            self._hold(early)
         return self
 
     def state(self) -> dict[str, np.ndarray]:
@@ -181,14 +199,36 @@ class OnlineLDA(TopicModel):
         order = rng.permutation(np.flatnonzero(np.diff(counts.indptr)))
         affordable = np.searchsorted(np.cumsum(np.ravel(counts.sum(axis=1))[order], dtype=np.float64), START_TOKENS)
         sample = counts[order[: max(int(affordable), START_DOCUMENTS_A_TOPIC * self.n_components)]]
-        guess = first_guess(sample, self.n_components, START_SWEEPS, rng, progress)
-        self.doc_topic_prior_ = np.asarray(guess.doc_topic_prior_, np.float64)
-        first = _expect(sample, np.arange(sample.shape[1]), padded(guess.components_.T), self.doc_topic_prior_)
+        k = self.n_components
+        if min(sample.shape[0], np.count_nonzero(sample.getnnz(axis=0))) >= k:
+            guess = first_guess(sample, k, START_SWEEPS, rng, progress)
+            topics, self.doc_topic_prior_ = guess.components_, np.asarray(guess.doc_topic_prior_, np.float64)
+        else:
+            topics, self.doc_topic_prior_ = normalised(rng.random((k, sample.shape[1]))), np.full(k, 1 / k)
+        first = _expect(sample, np.arange(sample.shape[1]), padded(topics.T), self.doc_topic_prior_)
         self.word_counts_, self.scale_ = first.word_counts, 1.0
         self.topic_sizes_ = first.word_counts.sum(axis=0, dtype=np.float64)
         self.tables_, self.exposure_, self.remembered_ = first.tables, first.exposure, float(first.documents)
         self.topic_word_prior_ = word_prior(first.word_counts, word_prior(first.word_counts))
         self.n_documents_, self.steps_, self.seed_ = int(n_documents), 0, int(rng.integers(2**31))
+        self.started_from_ = counts.nnz
+        self._hold(counts[:0])
+
+    def _is_full(self, early: sp.csr_matrix) -> bool:
+        return bool(early.data.sum() >= START_TOKENS or early.shape[0] >= self.memory)
+
+    def _hold(self, early: sp.csr_matrix) -> None:
+        """Keep a stream's first documents for `_restart`, or nothing once there are enough of them."""
+        kept = early[:0] if self._is_full(early) else early
+        self.early_counts_, self.early_words_, self.early_starts_ = kept.data, kept.indices, kept.indptr
+
+    def _restart(self, early: sp.csr_matrix, progress: Progress) -> None:
+        before, rng = self.components_, np.random.default_rng(self.seed_)
+        self._start(early, np.count_nonzero(np.diff(early.indptr)), rng, part(progress, 0, 0.5))
+        self._read(early, part(progress, 0.5, 1), new=False)
+        overlaps = np.einsum("aw,bw->ab", np.sqrt(before), np.sqrt(self.components_))
+        _, matched = linear_sum_assignment(overlaps, maximize=True)
+        vars(self).update(vars(self.keeping(np.r_[matched, np.setdiff1d(np.arange(overlaps.shape[1]), matched)])))
 
     def _read(self, counts: sp.csr_matrix, progress: Progress, new: bool) -> None:
         """One pass in batches of equal size, shuffled so that a file sorted by subject does as well as any other."""

@@ -7,11 +7,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from topicexplorer.compute import kernel
-from topicexplorer.models.base import TopicModel, setting
+from topicexplorer.models.base import TopicModel, check_size, setting
 from topicexplorer.models.expectation import explained
 from topicexplorer.models.fold_in import normalised
 from topicexplorer.models.simd import dot, padded
-from topicexplorer.models.starting import check_size, first_guess
+from topicexplorer.models.starting import first_guess
 from topicexplorer.progress import Progress, part
 
 START_SWEEPS = 80

@@ -8,9 +8,8 @@ import numpy as np
 import scipy.sparse as sp
 from threadpoolctl import threadpool_limits
 
-from topicexplorer.models.base import TopicModel, setting
+from topicexplorer.models.base import TopicModel, check_size, setting
 from topicexplorer.models.linear import inverse_frequencies, lasso, projected, truncated_svd, weighted, with_fixed_signs
-from topicexplorer.models.starting import check_size
 from topicexplorer.progress import Progress, part
 
 ROTATIONS = 20

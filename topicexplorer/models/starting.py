@@ -1,23 +1,36 @@
-"""Where fits begin: a check that the topics asked for can be found, and a quick first guess at them."""
+"""Where the EM and variational models begin."""
+
+import warnings
 
 import numpy as np
 import scipy.sparse as sp
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
+from threadpoolctl import threadpool_limits
 
-from topicexplorer.errors import UserError
 from topicexplorer.models.lda import LDA
+from topicexplorer.models.linear import inverse_frequencies, weighted
 from topicexplorer.progress import Progress
 
-
-def check_size(counts: sp.csr_matrix, n_topics: int) -> None:
-    """Refuse more topics than there are documents or words to make them from."""
-    documents, words = np.count_nonzero(np.diff(counts.indptr)), np.count_nonzero(counts.getnnz(axis=0))
-    if n_topics > (most := min(documents, words)):
-        raise UserError(
-            f"You asked for {n_topics:,} topics, but there are only {documents:,} documents with words and "
-            f"{words:,} different words. Ask for {most:,} or fewer."
-        )
+CHEAP_DRAWS = 1e7
+"""A small collection may have more sweeps than asked for, up to this many draws in all, since they take no time."""
 
 
 def first_guess(counts: sp.csr_matrix, n_topics: int, sweeps: int, rng: np.random.Generator, progress: Progress) -> LDA:
     """A short run of LDA. Sampling escapes the poor optima that EM settles in from a random start."""
-    return LDA(n_topics, max_iter=sweeps, random_state=int(rng.integers(2**31))).fit(counts, progress=progress)
+    most = int(np.clip(CHEAP_DRAWS / counts.data.sum(), sweeps, 400))
+    return LDA(n_topics, max_iter=most, random_state=int(rng.integers(2**31))).fit(counts, progress=progress)
+
+
+def clusters(counts: sp.csr_matrix, n_topics: int, rng: np.random.Generator) -> np.ndarray:
+    """Documents x topics, with a single 1 a row: k-means on the directions of a rough SVD of tf-idf."""
+    from sklearn.cluster import KMeans
+
+    seed = int(rng.integers(2**31))
+    with threadpool_limits(1), warnings.catch_warnings():  # Sums round differently on different numbers of threads.
+        warnings.simplefilter("ignore", ConvergenceWarning)  # Copies of a document may leave a cluster empty.
+        matrix = weighted(counts, inverse_frequencies(counts))
+        vectors, values, _ = randomized_svd(matrix, n_topics, n_iter=4, random_state=seed)
+        labels = KMeans(n_topics, max_iter=30, random_state=seed).fit_predict(normalize(vectors * values))
+    return np.asarray(np.eye(n_topics, dtype=np.float32)[labels])
