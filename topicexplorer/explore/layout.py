@@ -10,6 +10,7 @@ from topicexplorer.models.manifold import NEIGHBOURS, READABLE, edge_weights, fu
 from topicexplorer.models.nearest import distinct_rows, nearest, unit_rows
 from topicexplorer.progress import Progress, part, silent
 
+STEPS = 256
 SAME = 1e-6
 """A cosine this close to 1 means the same shares, but for rounding."""
 LABEL_SAMPLE = 500
@@ -18,7 +19,8 @@ LABEL_RADIUS = 0.03
 
 
 def _directions(shares: np.ndarray) -> np.ndarray:
-    return unit_rows(np.fmax(shares, 0))  # Unlike `maximum`, this turns NaN into 0.
+    """Unit rows, rounded so that near copies, which float32 cosines cannot rank, become copies. NaN counts as 0."""
+    return unit_rows(np.round(STEPS * unit_rows(np.fmax(shares, 0))))
 
 
 def layout(shares: np.ndarray, seed: int = 0, progress: Progress = silent) -> np.ndarray:
@@ -35,7 +37,8 @@ def layout(shares: np.ndarray, seed: int = 0, progress: Progress = silent) -> np
 
 def _spreads(spots: np.ndarray) -> np.ndarray:
     """Squared distances between all pairs of spots, which are the last two axes."""
-    return sum((spots[..., :, None, axis] - spots[..., None, :, axis]) ** 2 for axis in range(2))
+    across, up = (spots[..., :, None, axis] - spots[..., None, :, axis] for axis in range(2))
+    return across * across + up * up
 
 
 def place(new_shares: np.ndarray, shares: np.ndarray, positions: np.ndarray) -> np.ndarray:

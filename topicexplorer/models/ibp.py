@@ -27,9 +27,9 @@ class IBPTopics(TopicModel):
     """Topics under two Indian buffet process masks: which topics a document may use, and which words a topic may.
 
     The model is that of Archambeau, Lakshminarayanan and Bouchard, with power laws in both masks, truncated to a fixed
-    number of slots. The sampler (see `ibp_sampler`) is ours, not the paper's. It starts topics only slowly, so it begins
-    from an HDP fit, which therefore all but decides their number, plus a few empty slots. Slots that end with no real
-    weight are dropped.
+    number of slots. The sampler (see `ibp_sampler`) is ours, not the paper's. It starts topics only slowly, so it
+    begins from an HDP fit, which therefore all but decides their number, plus a few empty slots. Slots that end with no
+    real weight are dropped.
 
     `transform` gives shares only to the topics that a document more likely than not uses; the others get exactly 0.
 
@@ -83,4 +83,4 @@ class IBPTopics(TopicModel):
 
         over_rows(work, counts.indptr)
         tokens[lengths == 0, :k] = chances
-        return normalised(tokens[:, :k])
+        return tokens[:, :k] / tokens.sum(axis=1, keepdims=True)

@@ -79,8 +79,8 @@ def first_topics(
 
 
 @kernel
-def _scale(size: np.float32, occupied: np.float32, vacant: np.float32) -> np.float32:
-    return occupied / size if size > 0 else vacant
+def _scale(size: np.int32, occupied: np.float32, vacant: np.float32) -> np.float32:
+    return occupied / np.float32(size) if size > 0 else vacant
 
 
 @kernel
@@ -121,18 +121,18 @@ def redraw(
             weights[k] = weight = weight if np.int32(k) != np.int32(old) else np.float32(0)
             total += weight
         without = _weight(docs.counts[doc, old] - one, doc_odds * docs.topic_odds[old], docs.prior)
-        without *= _scale(sizes[old] - one, occupied[old], vacant[old])
+        without *= _scale(np.int32(sizes[old] - 1), occupied[old], vacant[old])
         own = without * _weight(by_word[word, old] - one, odds * word_odds[old], beta)
         rest = (total + own) * _uniform(np.uint32(seed + token))
         if rest >= total:
             continue
         topics[token] = new = _find(weights, rest, old)
-        for k, step in ((old, -one), (new, one)):
-            docs.counts[doc, k] += step
-            by_word[word, k] += step
-            sizes[k] += step
+        for topic, step in ((old, -one), (new, one)):
+            docs.counts[doc, topic] += step
+            by_word[word, topic] += step
+            sizes[topic] += np.int32(step)
         in_doc[old] = without
-        in_doc[new] = _weight(docs.counts[doc, new], doc_odds, docs.prior) * occupied[new] / sizes[new]
+        in_doc[new] = _weight(docs.counts[doc, new], doc_odds, docs.prior) * occupied[new] / np.float32(sizes[new])
 
 
 @kernel

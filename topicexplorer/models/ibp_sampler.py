@@ -9,6 +9,7 @@ n_k one round late. A small collection is one cell, and there the chain is exact
 """
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -153,15 +154,13 @@ class MaskedSampler:
     def _draw_tokens(self, scales: tuple[np.ndarray, np.ndarray]) -> None:
         seed = self._seed()
 
-        def work(cell: int) -> np.ndarray:
-            sizes = self.sizes.astype(np.float32)
+        def work(shift: int, block: int) -> np.ndarray:
+            cell, sizes = block * self.blocks + (block + shift) % self.blocks, self.sizes.astype(np.int32)
             kernels.redraw(self.docs, self.words, self.topics, self.cells[cell : cell + 2], sizes, scales, seed)
-            return sizes - self.sizes.astype(np.float32)
+            return sizes - self.sizes
 
         for shift in range(self.blocks):
-            cells = [block * self.blocks + (block + shift) % self.blocks for block in range(self.blocks)]
-            changes = in_parallel(lambda task, cells=cells: work(cells[task]), self.blocks)  # type: ignore[misc]
-            self.sizes = self.sizes + np.sum(changes, axis=0).astype(np.int64)
+            self.sizes += np.sum(in_parallel(partial(work, shift), self.blocks), axis=0)
 
     def _draw_mask(self, side: Side) -> tuple[np.ndarray, np.ndarray]:
         row_sums, seed = np.empty(len(side.counts), np.int32), self._seed()

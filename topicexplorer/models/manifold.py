@@ -21,6 +21,7 @@ READABLE = 1.577, 0.895
 PACKED = 1.933, 0.790
 """The same for a minimum distance of 0, which suits clustering."""
 PUSHES_A_PULL = 5
+MOST_PULLS = 32
 STRANGERS = 32
 SMOOTHING_STEPS = 20
 _ONE = np.float32(127 << 23)
@@ -134,11 +135,12 @@ def umap(
     """Float32 points x dimensions, for the `fuzzy_graph` of these points."""
     positions = _start(points, graph, dimensions, rng)
     edges = graph.indptr.astype(np.uint32), graph.indices.astype(np.uint32), (graph.data * 65535).astype(np.uint16)
-    degrees = np.asarray(graph.sum(axis=1), np.float32).ravel() * np.float32(PUSHES_A_PULL / STRANGERS)
+    # Without a limit, a hub would be thrown off the map and drag its neighbours after it.
+    degrees = np.minimum(np.asarray(graph.sum(axis=1), np.float32).ravel(), MOST_PULLS) * (PUSHES_A_PULL / STRANGERS)
     shuffled = np.resize(rng.permutation(len(points)), 2 * len(points) + STRANGERS)
 
     def move(epoch: int, before: np.ndarray, strangers: np.ndarray, first: int, last: int) -> None:
-        constants = tuple(np.float32([*curve, (1 - epoch / EPOCHS) ** 2]))
+        constants = tuple(map(np.float32, [*curve, (1 - epoch / EPOCHS) ** 2]))
         # Pushing comes last, or the pull towards unpushed neighbours would undo it.
         _pull(edges, before, positions, constants, epoch, first, last)
         _push(

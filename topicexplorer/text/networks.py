@@ -72,15 +72,12 @@ class BertNetwork:
         return self._normed(f"{name}.output", states + self._dense(f"{name}.output.dense", inner))
 
     def pooled(self, texts: list[list[int]]) -> np.ndarray:
-        lengths = [len(text) for text in texts]
-        cuts = np.cumsum(lengths)[:-1]
-        indices = {
-            "word": np.concatenate(texts),
-            "position": np.concatenate(list(map(np.arange, lengths))),
-            "token_type": 0,
-        }
-        states = sum(self._weights[f"embeddings.{kind}_embeddings.weight"][rows] for kind, rows in indices.items())
-        states = self._normed("embeddings", np.asarray(states, np.float32))
+        cuts = np.cumsum([len(text) for text in texts])[:-1]
+        words, places, kinds = (
+            self._weights[f"embeddings.{name}_embeddings.weight"] for name in ("word", "position", "token_type")
+        )
+        states = np.concatenate([words[text] + places[: len(text)] + kinds[0] for text in texts], dtype=np.float32)
+        states = self._normed("embeddings", states)
         for layer in range(self._config["num_hidden_layers"]):
             states = self._layer(f"encoder.layer.{layer}", states, cuts)
         return np.array([text.mean(axis=0) for text in np.split(states, cuts)])
