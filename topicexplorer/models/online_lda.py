@@ -120,6 +120,7 @@ class OnlineLDA(TopicModel):
         sample = self._counts(sample_counts, reset=True)
         if not sample.nnz:
             raise UserError(f"None of the first {sample.shape[0]:,} documents has a word. Start with some that do.")
+        self._release()
         self._start(sample, n_documents, self._rng(), progress)
         return self
 
@@ -165,18 +166,13 @@ class OnlineLDA(TopicModel):
         counts = self._counts(X, reset=not hasattr(self, "steps_"))
         if not hasattr(self, "steps_"):
             self.start(X, int(np.count_nonzero(np.diff(counts.indptr))), progress=part(progress, 0, 0.5))
-            self._hold(counts)
             self._read(counts, part(progress, 0.5, 1), new=False)
-        elif not self.early_counts_.size:
-            self._read(counts, progress, new=True)
+            if not self.chooses_k:  # A model that adds topics as they arrive has no need to start afresh.
+                self._hold(counts, counts.nnz)
+        elif hasattr(self, "early_counts_"):
+            self._warm_up(counts, progress)
         else:
-            held = self.early_counts_, self.early_words_, self.early_starts_
-            early = sp.vstack([sp.csr_matrix(held, (len(held[2]) - 1, counts.shape[1])), counts], "csr")
-            if early.nnz >= RESTART_GROWTH * self.started_from_ or self._is_full(early):
-                self._restart(early, progress)
-            else:
-                self._read(counts, progress, new=True)
-            self._hold(early)
+            self._read(counts, progress, new=True)
         return self
 
     def state(self) -> dict[str, np.ndarray]:
@@ -184,10 +180,12 @@ class OnlineLDA(TopicModel):
         return {name: value.copy() for name, value in super().state().items()}
 
     def restore(self, state: dict[str, np.ndarray]) -> Self:
+        self._release()
         return super().restore({name: np.array(value, order="C") for name, value in state.items()})
 
     def _fit(self, counts: sp.csr_matrix, rng: np.random.Generator, progress: Progress, **inputs: Any) -> None:
         check_size(counts, self.n_components)
+        self._release()
         self._start(counts, np.count_nonzero(np.diff(counts.indptr)), rng, part(progress, 0, 0.25))
         for done in range(self.passes):
             self._read(counts, part(part(progress, 0.25, 1), done / self.passes, (done + 1) / self.passes), new=False)
@@ -211,24 +209,37 @@ class OnlineLDA(TopicModel):
         self.tables_, self.exposure_, self.remembered_ = first.tables, first.exposure, float(first.documents)
         self.topic_word_prior_ = word_prior(first.word_counts, word_prior(first.word_counts))
         self.n_documents_, self.steps_, self.seed_ = int(n_documents), 0, int(rng.integers(2**31))
-        self.started_from_ = counts.nnz
-        self._hold(counts[:0])
+
+    def _warm_up(self, counts: sp.csr_matrix, progress: Progress) -> None:
+        held = self.early_counts_, self.early_words_, self.early_starts_
+        early = sp.vstack([sp.csr_matrix(held, (len(self.early_starts_) - 1, counts.shape[1])), counts], "csr")
+        if early.nnz >= RESTART_GROWTH * self.early_used_ or self._is_full(early):
+            self._restart(early, progress)
+            self._hold(early, early.nnz)
+        else:
+            self._read(counts, progress, new=True)
+            self._hold(early, self.early_used_)
 
     def _is_full(self, early: sp.csr_matrix) -> bool:
         return bool(early.data.sum() >= START_TOKENS or early.shape[0] >= self.memory)
 
-    def _hold(self, early: sp.csr_matrix) -> None:
-        """Keep a stream's first documents for `_restart`, or nothing once there are enough of them."""
-        kept = early[:0] if self._is_full(early) else early
-        self.early_counts_, self.early_words_, self.early_starts_ = kept.data, kept.indices, kept.indptr
+    def _hold(self, early: sp.csr_matrix, used: int) -> None:
+        """Keep a stream's first documents until there are enough. The last start saw `used` of their entries."""
+        self.early_counts_, self.early_words_, self.early_starts_ = early.data, early.indices, early.indptr
+        self.early_used_ = used
+        if self._is_full(early):
+            self._release()
+
+    def _release(self) -> None:
+        for name in [name for name in vars(self) if name.startswith("early_")]:
+            delattr(self, name)
 
     def _restart(self, early: sp.csr_matrix, progress: Progress) -> None:
         before, rng = self.components_, np.random.default_rng(self.seed_)
         self._start(early, np.count_nonzero(np.diff(early.indptr)), rng, part(progress, 0, 0.5))
         self._read(early, part(progress, 0.5, 1), new=False)
         overlaps = np.einsum("aw,bw->ab", np.sqrt(before), np.sqrt(self.components_))
-        _, matched = linear_sum_assignment(overlaps, maximize=True)
-        vars(self).update(vars(self.keeping(np.r_[matched, np.setdiff1d(np.arange(overlaps.shape[1]), matched)])))
+        vars(self).update(vars(self.keeping(linear_sum_assignment(overlaps, maximize=True)[1])))
 
     def _read(self, counts: sp.csr_matrix, progress: Progress, new: bool) -> None:
         """One pass in batches of equal size, shuffled so that a file sorted by subject does as well as any other."""

@@ -99,12 +99,11 @@ class RegularizedLSI(TopicModel):
 
     def _transform(self, counts: sp.csr_matrix, **inputs: Any) -> np.ndarray:
         topics = self.components_ * self.lengths_[:, None]
-        targets = projected(weighted(counts, self.idf_), topics)
+        matrix = weighted(counts, self.idf_)
         with threadpool_limits(1):
             gram = topics @ topics.T
-            scores = _ridge(gram, targets) if self.sparse == "topics" else lasso(gram, targets, self.penalty_)
+            if self.sparse == "topics":
+                scores = projected(matrix, _ridge(gram, topics.T).T)
+            else:
+                scores = lasso(gram, projected(matrix, topics), self.penalty_)
         return np.asarray(scores * self.lengths_)
-
-    def misfits(self, X: Any, **inputs: Any) -> np.ndarray:
-        """The documents that have words, but no score on any topic."""
-        return np.asarray(~self.transform(X).any(axis=1) & (np.diff(self._counts(X, reset=False).indptr) > 0))
