@@ -30,7 +30,7 @@ def focus(data: HeldOut, topics: np.ndarray, shares: np.ndarray) -> dict[str, fl
 
 def run(data: HeldOut, name: str, k: int) -> dict[str, Any]:
     model = model_class(name)(k, random_state=0)
-    model.fit_transform(data.train[:20])  # Loads the kernels.
+    model_class(name)(2).fit_transform(data.train[:50])  # Loads the kernels.
     seconds, shares = timed(lambda: model.fit_transform(data.train))
     measures = score(data, model.components_, shares) | focus(data, model.components_, shares)
     return {"model": name, "topics": shares.shape[1], "seconds": seconds, **measures}

@@ -106,3 +106,10 @@ def test_a_fit_can_be_cancelled_late():
     counts, vectors, _ = documents(60)
     with pytest.raises(Cancelled):
         Semantic(3, random_state=0).fit(counts, embeddings=vectors, progress=progress)
+
+
+def test_a_large_collection_is_clustered_by_a_sample(monkeypatch):
+    monkeypatch.setattr("topicexplorer.models.semantic.MOST_CLUSTERED", 200)
+    counts, vectors, labels = documents(2000)
+    shares = Semantic(6, random_state=0).fit_transform(counts, embeddings=vectors)
+    assert adjusted_mutual_info_score(labels, shares.argmax(axis=1)) > 0.97

@@ -18,8 +18,6 @@ from topicexplorer.progress import Progress, part
 
 SPARE_SLOTS = 2
 LEARN_EVERY = 3
-AVERAGED = 0.6
-"""The last part of the sweeps, whose draws make the estimate."""
 
 
 @dataclass(eq=False, repr=False)
@@ -56,10 +54,10 @@ class IBPTopics(TopicModel):
         for sweep in range(self.max_iter):
             progress(0.5 + 0.5 * sweep / self.max_iter, lambda: chain.words.counts.T[chain.sizes > 0])
             chain.sweep(learn=sweep % LEARN_EVERY == 0)
-            if sweep >= (1 - AVERAGED) * self.max_iter:
-                chain.add_word_weights(weights)
-                sizes += chain.sizes[: chain.slots]
-                odds.append(chain.topic_odds)
+            # The start has already settled, so no draw is thrown away.
+            chain.add_word_weights(weights)
+            sizes += chain.sizes[: chain.slots]
+            odds.append(chain.topic_odds)
         sizes /= len(odds)
         weighty = sizes >= min(max(SMALLEST_TOPIC * sizes.sum(), 5), sizes.max())
         kept = np.argsort(-sizes, kind="stable")[: weighty.sum()]

@@ -15,7 +15,7 @@ from topicexplorer.models.nearest import neighbours
 from topicexplorer.progress import Progress
 
 NEIGHBOURS = 15
-EPOCHS = 200
+FEWEST_EPOCHS, MOST_EPOCHS, CHEAP_MOVES = 200, 500, 2_000_000
 READABLE = 1.577, 0.895
 """The paper's a and b for a minimum distance of 0.1, which leaves room between the points of a map."""
 PACKED = 1.933, 0.790
@@ -137,10 +137,11 @@ def umap(
     edges = graph.indptr.astype(np.uint32), graph.indices.astype(np.uint32), (graph.data * 65535).astype(np.uint16)
     # Without a limit, a hub would be thrown off the map and drag its neighbours after it.
     degrees = np.minimum(np.asarray(graph.sum(axis=1), np.float32).ravel(), MOST_PULLS) * (PUSHES_A_PULL / STRANGERS)
+    epochs = int(np.clip(CHEAP_MOVES // len(points), FEWEST_EPOCHS, MOST_EPOCHS))
     shuffled = np.resize(rng.permutation(len(points)), 2 * len(points) + STRANGERS)
 
     def move(epoch: int, before: np.ndarray, strangers: np.ndarray, first: int, last: int) -> None:
-        constants = tuple(map(np.float32, [*curve, (1 - epoch / EPOCHS) ** 2]))
+        constants = tuple(map(np.float32, [*curve, (1 - epoch / epochs) ** 2]))
         # Pushing comes last, or the pull towards unpushed neighbours would undo it.
         _pull(edges, before, positions, constants, epoch, first, last)
         _push(
@@ -151,8 +152,8 @@ def umap(
             first,
         )
 
-    for epoch in range(EPOCHS):
-        progress(epoch / EPOCHS)
+    for epoch in range(epochs):
+        progress(epoch / epochs)
         offset = rng.integers(len(points))
         strangers = positions.take(shuffled[offset : offset + len(points) + STRANGERS], axis=1)
         over_rows(partial(move, epoch, positions.copy(), strangers), graph.indptr, max(len(points) // 2048, 1))

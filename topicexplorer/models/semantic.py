@@ -21,6 +21,8 @@ from topicexplorer.progress import Progress, part
 
 DIMENSIONS = 5
 NEIGHBOURS = 30
+MOST_CLUSTERED = 30_000
+"""A larger collection is clustered by a sample of this many distinct documents, and the regression labels the rest."""
 STARTS = 4
 HEAD_STEPS = 15
 HEAD_PENALTY = 1.0
@@ -35,11 +37,11 @@ ROWS_A_BLOCK = 2048
 class Semantic(TopicModel):
     """Groups documents by meaning. `fit`, `transform` and `misfits` take `embeddings=`, documents x dimensions.
 
-    UMAP brings the distinct sentence vectors, centred, down to five dimensions, where k-means cuts them into exactly
-    K clusters. A softmax regression on the full vectors then learns each document's cluster, blended with those of its
-    neighbours. It gives every share, so old and new documents are labelled alike and no document's vector is kept.
-    A topic's words are those of the documents that it leads, each weighted by its share. The model predicts no words,
-    so it has no perplexity.
+    UMAP brings the distinct sentence vectors, centred, down to five dimensions, where k-means cuts them into exactly K
+    clusters (on a sample, past 30,000). A softmax regression on the full vectors then learns each document's cluster,
+    blended with those of its neighbours. It gives every share, so old and new documents are labelled alike and no
+    document's vector is kept. A topic's words are those of the documents that it leads, each weighted by its share. The
+    model predicts no words, so it has no perplexity.
 
     `weights_` (topics x dimensions) and `biases_` are the regression. `centres_` are the topics' mean directions, and a
     document whose cosine with its leading topic's centre is under `least_similarity_` is a misfit.
@@ -62,18 +64,28 @@ class Semantic(TopicModel):
         progress(0)
         # An answer given a hundred times matters more than one given once, but must not crowd out the rest.
         importance = np.sqrt(np.bincount(copies), dtype=np.float32)
+        sample = np.argsort(rng.exponential(size=len(points)) / importance)[:MOST_CLUSTERED]
+        clusters = self._learn(points[sample], importance[sample], rng, progress)
+        shares = self._shares(points)
+        leading = shares.argmax(axis=1)
+        leading[sample] = clusters
+        # A document's small shares are left out, or a large topic's words would swamp a small neighbour's.
+        leads = membership(leading, self.n_components).multiply(shares.T).tocsc()[:, copies]
+        words = (leads @ counts[usable]).toarray()
+        self.components_ = normalised(words + 0.01 * words.mean(axis=1, keepdims=True))
+
+    def _learn(
+        self, points: np.ndarray, importance: np.ndarray, rng: np.random.Generator, progress: Progress
+    ) -> np.ndarray:
+        """Learn everything but the words. Returns each point's cluster."""
         with threadpool_limits(1):
             targets = _clusters(points, importance, self.n_components, rng, part(progress, 0, 0.75))
             self.weights_, self.biases_ = _regression(points, importance, targets, part(progress, 0.75, 1))
-        clusters = membership(targets.argmax(axis=1), self.n_components)
-        sums = clusters @ (points * importance[:, None])
+        clusters = targets.argmax(axis=1)
+        sums = membership(clusters, self.n_components) @ (points * importance[:, None])
         self.centres_ = unit_rows(sums)
-        self.least_similarity_ = _least_similarity(points, sums[targets.argmax(axis=1)] - points)
-        shares = self._shares(points)
-        # A document's small shares are left out, or a large topic's words would swamp a small neighbour's.
-        leads = clusters.multiply(shares.T).tocsc()[:, copies]
-        words = (leads @ counts[usable]).toarray()
-        self.components_ = normalised(words + 0.01 * words.mean(axis=1, keepdims=True))
+        self.least_similarity_ = _least_similarity(points, sums[clusters] - points)
+        return clusters
 
     def _shares(self, vectors: np.ndarray) -> np.ndarray:
         # In float64, BLAS's rounding, which varies with a row's place in the matrix, all but never reaches a float32.
