@@ -128,7 +128,8 @@ def _describe(
 
 
 def _cluster(vectors: _Vectors, least: float, rng: np.random.Generator, progress: Progress) -> np.ndarray:
-    group, sizes = np.arange(len(vectors.dense)), np.ones(len(vectors.dense))
+    group = np.arange(len(vectors.dense))
+    sizes: np.ndarray = np.ones(len(group))
     for turn in range(ROUNDS):
         joined, done = np.empty(len(sizes), np.int64), 0
         for block in _blocks(vectors, np.arange(len(sizes)), rng):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.linalg import qr
 
 from topicexplorer.compute import kernel, over_rows
 from topicexplorer.models.simd import add_scaled, aligned_zeros, padded
@@ -27,7 +28,7 @@ def _saturate(starts: np.ndarray, words: np.ndarray, counts: np.ndarray, halves:
 def _add_rows(starts: np.ndarray, columns: np.ndarray, values: np.ndarray, dense: np.ndarray, out: np.ndarray) -> None:
     for row in range(len(out)):
         for i in range(starts[row], starts[row + 1]):
-            add_scaled(out, row, dense, columns[i], values[i])
+            add_scaled(out, row, dense, columns[i], values[i])  # type: ignore[call-arg]
 
 
 def _times(sparse: sp.csr_matrix, dense: np.ndarray) -> np.ndarray:
@@ -62,15 +63,19 @@ def _word_vectors(weights: sp.csr_matrix) -> np.ndarray:
     if not len(rows):
         return np.zeros((weights.shape[1], 1), np.float32)
     sample = unit_rows(weights[rows[: np.searchsorted(lengths[rows].cumsum(), SAMPLE_ENTRIES) + 1]])
+    used = np.flatnonzero(sample.getnnz(axis=0))
+    sample = sample[:, used]
     transposed = sample.T.tocsr()
     # With about as many dimensions as documents, no two words would be brought together.
     dimensions = min(DIMENSIONS, max(min(sample.shape) // 4, 2))
     basis = rng.standard_normal((sample.shape[0], dimensions + 32), np.float32)
     for _ in range(3):
-        basis = _times(sample, _times(transposed, basis))
-        basis = np.linalg.qr(basis)[0]
-    vectors = _times(transposed, basis)
-    return vectors @ _main_axes(vectors, dimensions)
+        basis = qr(_times(sample, _times(transposed, basis)), mode="economic", check_finite=False)[0]
+    found = _times(transposed, basis)
+    axes = _main_axes(found, dimensions)
+    vectors = np.zeros((weights.shape[1], axes.shape[1]), np.float32)
+    vectors[used] = found @ axes
+    return vectors
 
 
 class KeywordIndex:

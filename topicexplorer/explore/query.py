@@ -10,7 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from topicexplorer.compute import in_parallel
+
 _QUOTED = re.compile(r'["“”„«»「」＂]([^"“”„«»「」＂]*)["“”„«»「」＂]')
+_BLOCK = 8192
 _SPACE = r"[\s\pZ\v\x1c-\x1f\x85]+"
 _LETTER = r"\p{Latin}\p{Cyrillic}\p{Greek}\pN"
 """Where a phrase must begin and end with a whole word. Other scripts run words or particles together."""
@@ -45,9 +48,15 @@ def _literal(phrase: str) -> str:
 def containing(texts: pa.Array | pa.ChunkedArray, phrases: Sequence[str]) -> np.ndarray:
     """Which texts hold every phrase, as whole words, whatever the letter case and spacing."""
     found = np.ones(len(texts), bool)
-    for phrase in filter(str.strip, phrases):
-        holds = pc.match_substring_regex(texts, _literal(phrase), ignore_case=True)
-        found &= np.asarray(holds.fill_null(False), bool)
+    patterns = [_literal(phrase) for phrase in phrases if phrase.strip()]
+
+    def work(task: int) -> None:
+        rows = slice(task * _BLOCK, (task + 1) * _BLOCK)
+        for pattern in patterns:
+            holds = pc.match_substring_regex(texts[rows], pattern, ignore_case=True)
+            found[rows] &= np.asarray(holds.fill_null(False), bool)
+
+    in_parallel(work, -(-len(texts) // _BLOCK))
     return found
 
 

@@ -58,7 +58,7 @@ def _largest(values: np.ndarray, n: int) -> np.ndarray:
 class SearchIndex:
     """`counts` is documents x words, or a `KeywordIndex` of it.
 
-    `topics` is over the same words. Pass None to search more words than the model knows, such as the rare ones: a word's
+    `topics` is over the same words. Pass None if `counts` has words of its own (see `search_settings`): a word's
     topics are then those of the documents that use it.
     """
 
@@ -75,7 +75,8 @@ class SearchIndex:
 
     def _query_mix(self, words: np.ndarray, repeats: np.ndarray) -> np.ndarray:
         if self.topics is None:
-            uses = np.array([(self.roots[row.indices[:2000]] ** 2).sum(axis=0) for row in self.keywords.by_word[words]])
+            samples = (row.indices[:: row.nnz // 2000 + 1] for row in self.keywords.by_word[words])
+            uses = np.array([(self.roots[rows] ** 2).sum(axis=0) for rows in samples])
         else:
             uses = self.topics[:, words].T * self.sizes
         weights = repeats * self.keywords.idf[words]

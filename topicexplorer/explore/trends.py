@@ -184,7 +184,8 @@ def topic_means(member: Any, numbers: pd.Series | np.ndarray) -> pd.DataFrame:
     if not known.any():
         raise UserError(f"None of the {len(values):,} documents has a number in this column. Choose another column.")
     present = values[known]
-    centre, overall = present.mean(), present.var()
+    shifted = present - present[0]  # Exactly 0 for a constant column, which rounding would otherwise make vary.
+    centre, overall = present[0] + shifted.mean(), shifted.var()
     rows, topics = _memberships(member)
     rows, topics, k = rows[known[rows]], topics[known[rows]], member.shape[1]
     offsets = values[rows] - centre
