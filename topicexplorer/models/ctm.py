@@ -5,31 +5,31 @@ from typing import Any, ClassVar
 
 import numpy as np
 import scipy.sparse as sp
-from threadpoolctl import threadpool_limits
 
 from topicexplorer.compute import over_rows
 from topicexplorer.models.base import TopicModel, check_size, setting
 from topicexplorer.models.ctm_kernels import add_covariances, climb
 from topicexplorer.models.expectation import explained, word_prior, word_weights
 from topicexplorer.models.fold_in import normalised
+from topicexplorer.models.linear import one_thread
 from topicexplorer.models.simd import padded
 from topicexplorer.models.starting import first_guess
 from topicexplorer.progress import Progress, part
 
 START_SWEEPS = 100
+START_VARIANCE = 15
+"""A wide first prior lets short documents stay as pure as LDA found them."""
 STEPS_AN_ITERATION = 2
 FOLD_IN_STEPS = 50
-COVARIANCE_SAMPLE = 128
-"""Posterior covariances cost K³ each and only their mean is needed, so an iteration takes a fresh sample."""
-SETTLED = 0.003
-"""The fit is done when an iteration moves less than this share of the average document."""
+COVARIANCE_BUDGET = 4000
+"""Posterior covariances cost K³ each and only their mean is needed, so an iteration samples this many over K."""
 
 
 @dataclass(eq=False, repr=False)
 class CTM(TopicModel):
     """Shares are the softmax of normal log-odds η, with `mean_` μ and `covariance_` Σ. Fitted by Laplace EM."""
 
-    max_iter: int = setting(30, "The most rounds of improvement.", low=1, high=100_000)
+    max_iter: int = setting(40, "The number of rounds of improvement.", low=1, high=100_000)
 
     topic_axes: ClassVar = {"components_": (0,), "mean_": (0,), "covariance_": (0, 1), "correlations_": (0, 1)}
 
@@ -45,18 +45,16 @@ class CTM(TopicModel):
         shares = padded(normalised(guess.transform(counts) * np.asarray(counts.sum(axis=1)) + 1 / k))
         log_odds, weights = padded(np.log(shares[:, :k])), padded(guess.components_.T)
         by_word, every_word, beta = counts.T.tocsr(), np.arange(counts.shape[1]), 0.05
-        with threadpool_limits(1):  # BLAS rounds differently on different numbers of threads.
-            self._set_prior(log_odds[:, :k], np.eye(k))
+        with one_thread():
+            self._set_prior(log_odds[:, :k], START_VARIANCE * np.eye(k))
             for done in range(1, self.max_iter + 1):
-                before, shares = shares, self._climb(counts, weights, log_odds, STEPS_AN_ITERATION)
-                sample = rng.choice(len(shares), min(len(shares), COVARIANCE_SAMPLE), replace=False)
+                shares = self._climb(counts, weights, log_odds, STEPS_AN_ITERATION)
+                sample = rng.choice(len(shares), min(len(shares), max(COVARIANCE_BUDGET // k, 16)), replace=False)
                 self._set_prior(log_odds[:, :k], self._uncertainty(counts[sample], weights, shares[sample]))
                 word_counts = np.ascontiguousarray(explained(by_word, weights, shares)[:, :k])
                 beta = word_prior(word_counts, beta)
                 weights = word_weights(word_counts, every_word, word_counts.sum(axis=0, dtype=np.float64), beta)
                 progress(0.4 + 0.6 * done / self.max_iter, word_counts.transpose)
-                if np.abs(shares - before).sum() < 2 * SETTLED * len(shares):
-                    break
         self.components_, self.n_iter_ = normalised(word_counts.T + np.float32(beta)), done
 
     def _set_prior(self, log_odds: np.ndarray, uncertainty: np.ndarray) -> None:
@@ -101,7 +99,7 @@ class CTM(TopicModel):
 
     def _transform(self, counts: sp.csr_matrix, **inputs: Any) -> np.ndarray:
         weights, log_odds = padded(self.components_.T), padded(np.tile(self.mean_, (counts.shape[0], 1)))
-        with threadpool_limits(1):
+        with one_thread():
             shares = self._climb(counts, weights, log_odds, FOLD_IN_STEPS)
         empty = np.diff(counts.indptr)[:, None] == 0
         return normalised(np.where(empty, shares, explained(counts, shares, weights))[:, : len(self.mean_)])

@@ -28,7 +28,7 @@ def _softmax(log_odds: np.ndarray, n_topics: int, shares: np.ndarray) -> float:
     for k in range(n_topics):
         moved += abs(weights[k] / total - shares[k])
         shares[k] = weights[k] / total
-    return moved / 2
+    return float(moved / 2)
 
 
 @kernel

@@ -47,7 +47,7 @@ def explain_rows(
 
 def explained(counts: sp.csr_matrix, own: np.ndarray, other: np.ndarray) -> np.ndarray:
     """Rows x topics: each row's tokens, shared among topics in proportion to `own[row] * other[column]`."""
-    out = aligned_zeros(*own.shape, np.float32)
+    out = aligned_zeros(len(own), own.shape[1], np.float32)
 
     def work(first: int, last: int) -> None:
         starts = counts.indptr[first : last + 1]
@@ -66,7 +66,7 @@ def expected_tables(counts: np.ndarray, prior: np.ndarray | float) -> np.ndarray
     weight = np.asarray(prior, np.float32)
     chance = -np.expm1(-counts - np.float32(1e-12))
     repeats = np.log1p(np.maximum(counts / chance - 1, 0) / (weight + np.float32(0.5)))
-    return np.sum(chance * (1 + weight * repeats), axis=0, dtype=np.float64)
+    return np.asarray(np.sum(chance * (1 + weight * repeats), axis=0, dtype=np.float64))
 
 
 def word_prior(word_counts: np.ndarray, prior: float = 0.05) -> float:

@@ -1,10 +1,13 @@
 """What LSI, regularised LSI and NMF share: word weighting, the truncated SVD and penalised least squares."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import cache
 
 import numpy as np
 import scipy.sparse as sp
 from sklearn.preprocessing import normalize
+from threadpoolctl import ThreadpoolController
 
 from topicexplorer.compute import kernel, over_rows
 from topicexplorer.models.expectation import product
@@ -14,6 +17,14 @@ from topicexplorer.progress import Progress
 POWER_ITERATIONS = 6
 SETTLED = 1e-4
 """A row is solved when no coefficient moves by more than this share of the largest."""
+
+
+_libraries = cache(ThreadpoolController)  # Finding the loaded libraries takes longer than a small transform.
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """BLAS and OpenMP round differently on different numbers of threads, so they are held to one."""
+    return _libraries().limit(limits=1)
 
 
 def inverse_frequencies(counts: sp.csr_matrix) -> np.ndarray:
@@ -90,7 +101,7 @@ def _descend(
                     add_scaled(slopes, row, gram, k, out[row, k] - best)
                     moved = max(moved, abs(best - out[row, k]))
                     out[row, k] = best
-                largest = max(largest, abs(best))
+                largest = max(largest, abs(out[row, k]))
             if moved <= SETTLED * largest:
                 break
 

@@ -5,10 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 import scipy.sparse as sp
-from threadpoolctl import threadpool_limits
 
 from topicexplorer.models.base import TopicModel, check_size
-from topicexplorer.models.linear import inverse_frequencies, projected, truncated_svd, weighted
+from topicexplorer.models.linear import inverse_frequencies, one_thread, projected, truncated_svd, weighted
 from topicexplorer.progress import Progress
 
 
@@ -23,7 +22,7 @@ class LSI(TopicModel):
     def _fit(self, counts: sp.csr_matrix, rng: np.random.Generator, progress: Progress, **inputs: Any) -> None:
         check_size(counts, self.n_components)
         self.idf_ = inverse_frequencies(counts)
-        with threadpool_limits(1):  # BLAS rounds differently on different numbers of threads.
+        with one_thread():
             found = truncated_svd(weighted(counts, self.idf_), self.n_components, rng, progress)
         self.components_, self.singular_values_ = found
 

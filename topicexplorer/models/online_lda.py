@@ -25,8 +25,9 @@ START_SWEEPS = 60
 START_TOKENS = 2_000_000
 START_DOCUMENTS_A_TOPIC = 50
 RESTART_GROWTH = 1.5
+"""A young stream starts afresh each time that it has grown by this factor."""
 GROWTH = 1 / 3
-"""The model remembers this much of a document more for each that it reads, so early guesses fade."""
+"""While reading its collection, the model remembers this much more for each document, so early guesses fade."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +83,10 @@ def _expect(batch: sp.csr_matrix, words: np.ndarray, weights: np.ndarray, prior:
     return Statistics(words, word_counts, expected_tables(tokens, prior), exposed, len(tokens))
 
 
+def _documents(counts: sp.csr_matrix) -> int:
+    return int(np.count_nonzero(np.diff(counts.indptr)))
+
+
 @kernel
 def _add_rows(target: np.ndarray, rows: np.ndarray, source: np.ndarray, scale: float, totals: np.ndarray) -> None:
     """`target[rows] += scale * source`, and `totals += source.sum(axis=0)`."""
@@ -132,15 +137,16 @@ class OnlineLDA(TopicModel):
     def absorb(self, batch: Statistics, *, new: bool = False) -> Self:
         """Take one step. `new` says that the documents are additions to the collection that `start` was told of.
 
-        The step is the batch's share of what is remembered, which never exceeds the collection or `memory`.
+        The step is the batch's share of what is remembered, which grows to the collection's size or `memory`.
         """
         if not batch.documents:
             return self
-        self.n_documents_ += batch.documents if new else 0
-        wanted = min(self.remembered_ + GROWTH * batch.documents, self.n_documents_, self.memory)
-        # Half of what is remembered outlasts even a batch that is larger than the memory.
-        kept = max(wanted - batch.documents, self.remembered_ / 2)
-        self._add(batch, fade=kept / self.remembered_)
+        size = batch.documents
+        self.n_documents_ += size if new else 0
+        wanted = min(self.remembered_ + (size if new else GROWTH * size), self.n_documents_, self.memory)
+        # However large the batch, up to half of what is remembered stands for the documents outside it.
+        kept = max(wanted - size, min(self.remembered_ / 2, self.n_documents_ - size))
+        self._add(batch, fade=max(kept / self.remembered_, 1e-3))
         self._update_prior()
         if self.scale_ <= 0.5:
             self._settle()
@@ -150,9 +156,9 @@ class OnlineLDA(TopicModel):
         """Make room for words added to the end of the vocabulary."""
         if n_words < self.n_features_in_:
             raise UserError(f"The vocabulary cannot shrink from {self.n_features_in_:,} words to {n_words:,}.")
-        self.word_counts_ = np.pad(self.word_counts_, ((0, n_words - self.n_features_in_), (0, 0)))
-        self.n_features_in_ = n_words
-        vars(self).pop("feature_names_in_", None)
+        self.word_counts_: np.ndarray = np.pad(self.word_counts_, ((0, n_words - self.n_features_in_), (0, 0)))
+        self.n_features_in_: int = n_words
+        self.__dict__.pop("feature_names_in_", None)
         return self
 
     def partial_fit(self, X: Any, y: None = None, *, progress: Progress = silent) -> Self:
@@ -165,7 +171,7 @@ class OnlineLDA(TopicModel):
         self.check_settings()
         counts = self._counts(X, reset=not hasattr(self, "steps_"))
         if not hasattr(self, "steps_"):
-            self.start(X, int(np.count_nonzero(np.diff(counts.indptr))), progress=part(progress, 0, 0.5))
+            self.start(X, _documents(counts), progress=part(progress, 0, 0.5))
             self._read(counts, part(progress, 0.5, 1), new=False)
             if not self.chooses_k:  # A model that adds topics as they arrive has no need to start afresh.
                 self._hold(counts, counts.nnz)
@@ -186,7 +192,7 @@ class OnlineLDA(TopicModel):
     def _fit(self, counts: sp.csr_matrix, rng: np.random.Generator, progress: Progress, **inputs: Any) -> None:
         check_size(counts, self.n_components)
         self._release()
-        self._start(counts, np.count_nonzero(np.diff(counts.indptr)), rng, part(progress, 0, 0.25))
+        self._start(counts, _documents(counts), rng, part(progress, 0, 0.25))
         for done in range(self.passes):
             self._read(counts, part(part(progress, 0.25, 1), done / self.passes, (done + 1) / self.passes), new=False)
 
@@ -236,10 +242,10 @@ class OnlineLDA(TopicModel):
 
     def _restart(self, early: sp.csr_matrix, progress: Progress) -> None:
         before, rng = self.components_, np.random.default_rng(self.seed_)
-        self._start(early, np.count_nonzero(np.diff(early.indptr)), rng, part(progress, 0, 0.5))
+        self._start(early, _documents(early), rng, part(progress, 0, 0.5))
         self._read(early, part(progress, 0.5, 1), new=False)
         overlaps = np.einsum("aw,bw->ab", np.sqrt(before), np.sqrt(self.components_))
-        vars(self).update(vars(self.keeping(linear_sum_assignment(overlaps, maximize=True)[1])))
+        self.__dict__.update(vars(self.keeping(linear_sum_assignment(overlaps, maximize=True)[1])))
 
     def _read(self, counts: sp.csr_matrix, progress: Progress, new: bool) -> None:
         """One pass in batches of equal size, shuffled so that a file sorted by subject does as well as any other."""

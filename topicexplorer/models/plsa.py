@@ -17,6 +17,7 @@ from topicexplorer.progress import Progress, part
 START_SWEEPS = 80
 HELD_OUT = 0.1
 COOLING = 0.95
+LOWEST_POWER = 0.7
 WORTHWHILE = 3e-4
 """The least gain in held-out log-likelihood a token that counts as an improvement."""
 FINAL_ITERATIONS = 8
@@ -101,17 +102,17 @@ class PLSA(TopicModel):
     def _anneal(self, counts: sp.csr_matrix, held: sp.coo_matrix, tokens: _Tokens, progress: Progress) -> _Tokens:
         """Iterate while the held-out tokens grow likelier. When they do not, lower the power, until that fails too."""
         k, by_word = self.n_components, counts.T.tocsr()
-        power, best, failures = 1.0, -np.inf, 0
+        power, best, nearest_miss = 1.0, -np.inf, -np.inf
         for done in range(1, self.max_iter + 1):
             proposal = _step(counts, by_word, tokens, k, power)
             score = _held_out_score(held, proposal)
-            if score > best + WORTHWHILE:
-                tokens, best, failures, self.inverse_temperature_ = proposal, score, 0, power
-            else:
-                power, failures = power * COOLING, failures + 1
-            progress(done / self.max_iter, tokens.by_word[:, :k].transpose)
-            if failures > 3:
+            progress(done / self.max_iter, proposal.by_word[:, :k].transpose)
+            if score <= nearest_miss or power < LOWEST_POWER:
                 break
+            if score > best + WORTHWHILE:
+                tokens, best, nearest_miss, self.inverse_temperature_ = proposal, score, -np.inf, power
+            else:
+                power, nearest_miss = power * COOLING, score
         self.n_iter_ = done
         return tokens
 
@@ -123,4 +124,5 @@ class PLSA(TopicModel):
         )
         for _ in range(FOLD_IN_ITERATIONS):
             tokens = explained(counts, _tempered(tokens, k, power), words)
-        return normalised(tokens[:, :k])
+        # The last pass is not tempered, or every topic would get a share of every document.
+        return normalised(explained(counts, tokens, padded(self.components_.T))[:, :k])

@@ -6,10 +6,17 @@ from typing import Any, ClassVar
 
 import numpy as np
 import scipy.sparse as sp
-from threadpoolctl import threadpool_limits
 
 from topicexplorer.models.base import TopicModel, check_size, setting
-from topicexplorer.models.linear import inverse_frequencies, lasso, projected, truncated_svd, weighted, with_fixed_signs
+from topicexplorer.models.linear import (
+    inverse_frequencies,
+    lasso,
+    one_thread,
+    projected,
+    truncated_svd,
+    weighted,
+    with_fixed_signs,
+)
 from topicexplorer.progress import Progress, part
 
 ROTATIONS = 20
@@ -69,7 +76,7 @@ class RegularizedLSI(TopicModel):
         check_size(counts, self.n_components)
         self.idf_ = inverse_frequencies(counts)
         matrix = weighted(counts, self.idf_)
-        with threadpool_limits(1):  # BLAS rounds differently on different numbers of threads.
+        with one_thread():
             topics, values = truncated_svd(matrix, self.n_components, rng, part(progress, 0, 0.3))
             if self.sparse == "topics":
                 topics = self._alternate(matrix, topics.T, part(progress, 0.3, 1))
@@ -100,7 +107,7 @@ class RegularizedLSI(TopicModel):
     def _transform(self, counts: sp.csr_matrix, **inputs: Any) -> np.ndarray:
         topics = self.components_ * self.lengths_[:, None]
         matrix = weighted(counts, self.idf_)
-        with threadpool_limits(1):
+        with one_thread():
             gram = topics @ topics.T
             if self.sparse == "topics":
                 scores = projected(matrix, _ridge(gram, topics.T).T)

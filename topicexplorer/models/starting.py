@@ -7,10 +7,9 @@ import scipy.sparse as sp
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
-from threadpoolctl import threadpool_limits
 
 from topicexplorer.models.lda import LDA
-from topicexplorer.models.linear import inverse_frequencies, weighted
+from topicexplorer.models.linear import inverse_frequencies, one_thread, weighted
 from topicexplorer.progress import Progress
 
 CHEAP_DRAWS = 1e7
@@ -28,7 +27,7 @@ def clusters(counts: sp.csr_matrix, n_topics: int, rng: np.random.Generator) -> 
     from sklearn.cluster import KMeans
 
     seed = int(rng.integers(2**31))
-    with threadpool_limits(1), warnings.catch_warnings():  # Sums round differently on different numbers of threads.
+    with one_thread(), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # Copies of a document may leave a cluster empty.
         matrix = weighted(counts, inverse_frequencies(counts))
         vectors, values, _ = randomized_svd(matrix, n_topics, n_iter=4, random_state=seed)
