@@ -114,13 +114,15 @@ def _planted_in_documents(texts: list[str], k: int, rng: np.random.Generator) ->
     # The text settings would otherwise remove the footers before any model saw them.
     data = counted(dirty, drop_boilerplate=False, language=clean.vocabulary.languages[0])
     model = fit(data.counts, k, 0)
-    main = model.transform(data.counts).argmax(axis=1)
-    junk = np.bincount(main[real:], minlength=k) > 0.5 * np.bincount(main, minlength=k)
+    top = quality.top_words(model.components_)
+    # A topic is junk when the junk documents supply most of its top words' occurrences.
+    supplied = model.transform(data.counts) * np.column_stack([data.counts[:, ids].sum(axis=1).A1 for ids in top])
+    junk = supplied[real:].sum(axis=0) > 0.5 * supplied.sum(axis=0)
     planted = dict.fromkeys(np.flatnonzero(junk).tolist(), "junk documents")
     for footer in FOOTERS.values():
-        theirs = np.isin(quality.top_words(model.components_), data.vocabulary.encode([footer]).ids)
-        weights = model.components_[:, np.unique(data.vocabulary.encode([footer]).ids)].sum(axis=1)
-        planted |= dict.fromkeys(np.flatnonzero((theirs.sum(axis=1) >= 7) | (weights > 0.5)).tolist(), "boilerplate")
+        ids = np.unique(data.vocabulary.encode([footer]).ids)
+        theirs = (np.isin(top, ids).sum(axis=1) >= 7) | (model.components_[:, ids].sum(axis=1) > 0.5)
+        planted |= dict.fromkeys(np.flatnonzero(theirs).tolist(), "boilerplate")
     return data, model, planted
 
 
@@ -158,7 +160,13 @@ def review_corpus(corpora: Path, name: str, k: int, seed: int = 0) -> tuple[Coun
     # Of a pair of duplicates either may be the one that is flagged.
     flagged = {flag.topic for flag in flags} | {flag.other for flag in flags if flag.topic in copied}
     kinds |= {topic: "others" for topic in real if topic not in copied}
-    return Counter(kinds[topic] for topic in flagged if topic in kinds), Counter(kinds.values())
+    hits, totals = Counter(kinds[topic] for topic in flagged if topic in kinds), Counter(kinds.values())
+    if "label" in table:
+        labels = table["label"].groupby(shares[: len(table)].argmax(axis=1))
+        pure = labels.agg(lambda each: len(each) >= 10 and each.value_counts(normalize=True).max() >= 0.5)
+        good = {topic for topic, is_pure in pure.items() if is_pure and kinds.get(topic) == "others"}
+        hits["others of one label"], totals["others of one label"] = len(good & flagged), len(good)
+    return hits, totals
 
 
 def warnings(corpora: Path) -> Iterator[Row]:

@@ -157,7 +157,8 @@ def _flat(review: _Review) -> Iterator[Flag]:
     reason = (
         "No word stands out: its top thirty are about equally common, as in a table, a list of codes or random text."
     )
-    for topic in np.flatnonzero(slope < min(1.6, 0.6 * review.typical(slope))):
+    usual = review.typical(slope)
+    for topic in np.flatnonzero(slope < min(np.clip(usual / 4, 1.6, 2.5), 0.6 * usual)):
         yield Flag(int(topic), "incoherent", reason, "prune", severity=0.65)
 
 

@@ -73,14 +73,17 @@ def match_topics(old: np.ndarray, new: np.ndarray, old_shares: np.ndarray, new_s
     inherited = shared / np.maximum(shared.sum(axis=0), 1)
     # A topic that swallowed two old ones is not surely either of them.
     merged = ((kept > 0.5) & (inherited >= 0.3)).sum(axis=0) > 1
-    same_documents = (inherited > 0.5) & (kept >= 0.3) & ~merged
-    sure = (same_documents & (words >= 0.4) & (scores >= 0.55)) | (scores >= 0.95)
+    pieces = (inherited > 0.5) & (kept >= 0.15) & (scores >= RELATED)
+    # Names mostly come from the first word, so a small piece of a topic that broke up needs that word to inherit.
+    first_word = new[:, old.argmax(axis=1)].T
+    has_first_word = first_word >= (first_word * pieces).max(axis=1, keepdims=True)
+    heir = pieces & ~merged & (kept >= 0.25) & (has_first_word | (kept >= 0.4) | (words >= 0.8))
+    sure = (heir & (words >= 0.4) & (scores >= 0.55)) | (scores >= 0.95)
     pairs = [
         Match(int(i), int(j), float(min(scores[i, j], 1)), bool(sure[i, j]))
         for i, j in zip(*_best_pairs(scores + sure), strict=True)
         if scores[i, j] >= RELATED
     ]
-    pieces = (inherited > 0.5) & (kept >= 0.15) & (scores >= RELATED)
     return Matching(
         sorted(pairs, key=lambda pair: pair.old),
         {
