@@ -72,9 +72,9 @@ def basket_lines(rows: Sequence[Row], options: ReadOptions, name: str) -> Lines 
     if options.order_column or options.item_column or not any(map(filled, rows)):
         return None
     start = find_header(rows, options, name).start
-    named = any(map(is_known_name, rows[start])) if options.header_rows is None else options.header_rows > 0
+    named = _names_columns(rows[start]) if options.header_rows is None else options.header_rows > 0
     if not named and options.header_row is None:
-        start = next(place for place, row in enumerate(rows) if filled(row))
+        start = _first_basket(rows)
     header_rows = (options.header_rows or 1) if named else 0
     top, body = rows[start], [row for row in rows[start + header_rows :][:1000] if filled(row)]
     if named:
@@ -95,6 +95,18 @@ def basket_lines(rows: Sequence[Row], options: ReadOptions, name: str) -> Lines 
     return Lines(start, 0, ["id"] if has_ids else [])
 
 
+def _names_columns(row: Row) -> bool:
+    return 2 * sum(is_known_name(cell) or says(cell, ORDER_WORDS | ID_WORDS) for cell in row) >= filled(row)
+
+
+def _first_basket(rows: Sequence[Row]) -> int:
+    """After comments, and after a title that an empty row sets apart."""
+    places = [place for place, row in enumerate(rows[:1000]) if filled(row) and not row[0].startswith("#")] or [0]
+    top, later = rows[places[0]], {cell for place in places[1:] for cell in rows[place]}
+    titled = len(places) > 3 and places[1] - places[0] > 1 and places[2] - places[1] == 1
+    return places[1] if titled and filled(top) == 1 and top[0] not in later else places[0]
+
+
 def as_baskets(table: Table, options: ReadOptions) -> Table:
     """One row a basket, with `assumed.item_column` naming the column of items."""
     frame = table.frame
@@ -104,6 +116,8 @@ def as_baskets(table: Table, options: ReadOptions) -> Table:
     if order is None and list_share(samples[item]) < 0.4:
         order = _order_column(frame, item)
     quantity = None
+    if not len(samples[item]):
+        raise UserError(f"“{item}” holds no items. Choose the column of items from: {listed(frame)}.")
     if order == item:
         raise UserError(f"“{item}” cannot be both the order and the item. Choose two of: {listed(frame)}.")
     if order:

@@ -60,8 +60,9 @@ def guess_columns(
 
     if split is not None and split not in get_args(Split):
         raise UserError(f"Documents cannot be split into “{split}”. Choose none, passages or sentences.")
-    if text is not None and text not in ("", [], ()):
-        texts = tuple(dict.fromkeys(map(real, text if isinstance(text, list | tuple) else [text])))
+    named = [str(text)] if isinstance(text, str | int) and text != "" else list(text or ())
+    if named:
+        texts = tuple(dict.fromkeys(map(real, named)))
     else:
         texts = (table.assumed.item_column or "items",) if items else _guess_text(table)
     others = [name for name in frame if name not in texts]

@@ -5,6 +5,8 @@ import io
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
+
 from topicexplorer.corpus import limits
 from topicexplorer.corpus.sources import File
 from topicexplorer.errors import UserError
@@ -47,6 +49,7 @@ def blocks(file: File, encoding: str) -> Iterator[bytes]:
     for part in _as_utf8(file, encoding):
         if first:
             part, first = part.removeprefix(codecs.BOM_UTF8), False
+        part = part.replace(b"\0", b"")  # Padding, from fixed-width exports.
         # A \r at the very end may be half of a \r\n.
         cut = part.rfind(b"\n") + 1 or part.rfind(b"\r", 0, -1) + 1
         if cut:
@@ -75,6 +78,11 @@ def _as_utf8(file: File, encoding: str) -> Iterator[bytes]:
                 yield part.encode(errors="replace")
         except UnicodeError:
             raise UserError(f"“{file.label}” is not in {encoding}. Choose another encoding.") from None
+
+
+def occurrences(block: bytes, character: str) -> int:
+    """Several times faster than bytes.count."""
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
 
 
 def decode(block: bytes) -> str:

@@ -52,10 +52,14 @@ def is_known_name(cell: str) -> bool:
     return 0 < len(words) <= 3 and all(word in KNOWN_WORDS for word in words) and cell.strip()[-1] not in ".!"
 
 
+def _known_names(row: Row) -> int:
+    return sum(map(is_known_name, row))
+
+
 def could_be_names(row: Row) -> bool:
     """Whether a row reads as a header on its own, with no look at what is below."""
     cells = [cell.strip() for cell in row if cell.strip()]
-    if not cells or 2 * sum(map(is_known_name, cells)) >= len(cells):
+    if not cells or 2 * _known_names(cells) >= len(cells):
         return bool(cells)
     return not any(is_figure(cell) for cell in cells) and 2 * sum(map(_is_statement, cells)) < len(cells)
 
@@ -91,12 +95,15 @@ def _after_titles(rows: Sequence[Row]) -> int:
     for place in range(first + 1, min(first + MOST_TITLE_ROWS, len(counts) - 1)):
         above, row = max(counts[first:place]), rows[place]
         if widest == 1:
-            if not counts[place - 1] and is_known_name("".join(row)) and not is_known_name("".join(rows[first])):
+            apart = not counts[place - 1] or "".join(rows[place - 1]).startswith("#")
+            if apart and is_known_name("".join(row)) and not is_known_name("".join(rows[first])):
                 return place
         elif counts[place] > above:
             named = could_be_names(row) and _is_header([cell.strip() for cell in row], rows[place + 1 : _SAMPLE_ROWS])
             apart = not counts[place - 1] and 2 * above <= widest + 1
-            if named and (above == 1 or apart or (above == 2 and widest > 3 and not could_be_names(rows[first]))):
+            details = above == 2 and widest > 3 and not could_be_names(rows[first])
+            groups = counts[place] == widest and _known_names(row) > max(_known_names(rows[place - 1]), widest / 3)
+            if named and (above == 1 or apart or details or groups):
                 if 2 * counts[place] > widest or counts[place] > 2:
                     return place
             elif 2 * counts[place] > widest:
@@ -175,6 +182,7 @@ def _further_header_rows(top: Row, below: Sequence[Row]) -> int:
     return int(
         any(cell in _SURVEY_LABELS for cell, _ in fresh)
         or echoed
+        or (no_id and all(len(cell) <= 6 and _mostly_figures(under) for cell, under in columns if cell))  # Units.
         or over_figures + min(asked, 1) >= 2
         or (asked >= 2 and 2 * asked >= len(columns))
         or (no_id and (spans or asked > 0))

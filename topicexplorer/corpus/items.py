@@ -45,7 +45,10 @@ def item_lines(cells: pa.LargeStringArray, separator: str | None) -> pa.LargeStr
     if bracketed.true_count:
         parsed = [_bracketed_lines(cell.strip()) for cell in cells.filter(bracketed).to_pylist()]
         lines = pc.replace_with_mask(lines, bracketed, strings(parsed))
-    return pc.utf8_trim_whitespace(lines)
+    # Two items that look the same are the same.
+    return pc.utf8_trim_whitespace(
+        pc.replace_substring_regex(pc.utf8_normalize(lines, "NFC"), r"[\t\p{Zs}]{2,}|\xa0", " ")
+    )
 
 
 def _bracketed_lines(cell: str) -> str:

@@ -5,7 +5,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -80,7 +80,12 @@ class File:
             return b"".join(iter(partial(stream.read, limits.MEGABYTE), b""))
 
     def seekable(self) -> IO[bytes]:
-        return self.open() if self.path else io.BytesIO(self.read())
+        """A packed file can only seek by unpacking itself again, so it is held in memory."""
+        stream = self.open()
+        if self.path or isinstance(stream, io.BytesIO):
+            return stream
+        stream.close()
+        return io.BytesIO(self.read())
 
 
 @contextmanager
@@ -106,7 +111,7 @@ def explained(file: File, error: Exception) -> str:
 
 def file_at(path: Path, folder: str = "") -> File:
     budget = Budget(path.name, limits.allowed_expansion(path.stat().st_size))
-    return File(_printable(path.name), _printable(folder), path.suffix.lower(), partial(path.open, "rb"), budget, path)
+    return File(_printable(path.name), _printable(folder), path.suffix.lower(), lambda: path.open("rb"), budget, path)
 
 
 def files_in(
@@ -247,6 +252,6 @@ def _printable(name: str) -> str:
     return name.encode(errors="replace").decode()
 
 
-def _natural(name: str) -> Sequence[str]:
+def _natural(name: str) -> tuple[str, str]:
     """Sort 2.txt before 10.txt."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold()), name

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import pyarrow as pa
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 from topicexplorer.corpus import limits
 from topicexplorer.corpus.baskets import basket_lines, looks_like_baskets
 from topicexplorer.corpus.cells import TEXT
-from topicexplorer.corpus.decoding import blocks, decode, encoding_of
+from topicexplorer.corpus.decoding import blocks, decode, encoding_of, occurrences
 from topicexplorer.corpus.headers import Header, Row, body_table, columns_of, filled, find_header
 from topicexplorer.corpus.readers.dialect import SEPARATORS, Dialect, dialect_of
 from topicexplorer.corpus.sources import File
@@ -32,7 +33,10 @@ def first_block(file: File, encoding: str) -> tuple[str, Iterator[bytes]]:
         first += block
         if len(first) > 1 << 17 and first.count(b"\n") + first.count(b"\r") > 10:
             break
-    return decode(first).replace("\0", "").removesuffix("\x1a"), rest
+    text = decode(first).removesuffix("\x1a")
+    if text.startswith("```") and (fenced := re.fullmatch(r"(?s)```\w*\r?\n(.*\n)```\s*", text)):
+        return fenced[1], rest  # Pasted from a chat.
+    return text, rest
 
 
 def read_blocks(file: File, options: ReadOptions, encoding: str, first: str, rest: Iterator[bytes]) -> Iterator[Piece]:
@@ -59,6 +63,8 @@ def read_blocks(file: File, options: ReadOptions, encoding: str, first: str, res
         return
     limits.check_columns(file.label, max(map(len, rows)))
     header = find_header(rows, options, file.label)
+    if dialect.separator != "," and _has_row_numbers(header, rows[header.end :][:300]):
+        header = replace(header, names=["", *header.names])
     body = _Body(file, dialect, header, rows)
     assumed = _assumed(encoding, dialect, header.start, header.rows)
     for columns in chain([body.fitted(rows[header.end :])], body.columns(unfinished.encode(), rest)):
@@ -75,6 +81,12 @@ def basket_dialect(sample: str, table: Dialect) -> Dialect:
     lines = sample.splitlines()[:1000]
     having = {mark: sum(mark in line for line in lines) for mark in SEPARATORS}
     return Dialect(next(mark for mark in having if having[mark] >= max(having.values()) / 2))
+
+
+def _has_row_numbers(header: Header, rows: list[Row]) -> bool:
+    """R writes no name over them, which leaves the header one cell short."""
+    numbered = all(len(row) == len(header.names) + 1 and row[0].isdigit() and row[-1][:1].strip() for row in rows)
+    return bool(header.rows) and len(rows) > 1 and numbered
 
 
 def _assumed(encoding: str, dialect: Dialect, start: int, header_rows: int) -> ReadOptions:
@@ -101,11 +113,6 @@ class _Body:
         self.wordiest = max(
             range(self.width), key=lambda at: sum("".join(row[at : at + 1]).count(" ") for row in regular)
         )
-        # R writes no name over its row numbers.
-        numbered = len(sample) > 1 and all(len(row) == self.width + 1 and row[0].isdigit() for row in sample)
-        if self.named and numbered and all(row[-1][:1].strip() for row in sample) and dialect.separator != ",":
-            header.names.insert(0, "")
-            self.width += 1
 
     def columns(self, unfinished: bytes, source: Iterator[bytes]) -> Iterator[Sequence[pa.Array]]:
         for block in source:
@@ -149,7 +156,9 @@ class _Body:
             if len(row) > self.width:
                 rows[place] = self._narrowed(row, self.seen + place + 1)
         self.seen += len(rows)
-        return columns_of([*rows, [""] * self.width]) if rows else columns_of([[""] * self.width])
+        rows = [*filter(any, rows), [""] * self.width]  # The empty row gives every column, and is dropped later.
+        self.file.budget.check(8 * len(rows) * max(map(len, rows)))
+        return columns_of(rows)
 
     def _narrowed(self, row: Row, number: int) -> Row:
         """Mend a row whose text has separators and no quotes, where it is plain which ones those are."""
@@ -177,7 +186,7 @@ class _Body:
 
 def _last_row_end(block: bytes) -> int:
     """The last line end that is not within quotes, if quotes come in pairs."""
-    end, inside = len(block), block.count(b'"') % 2
+    end, inside = len(block), occurrences(block, '"') % 2
     for _ in range(10_000):
         if not inside or not end:
             break

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from topicexplorer.corpus import limits
 from topicexplorer.corpus.cells import TEXT, arrow_text, cell_text, strings, unique_names
-from topicexplorer.corpus.decoding import blocks, decode, encoding_of, whole_text
+from topicexplorer.corpus.decoding import blocks, decode, encoding_of, occurrences, whole_text
 from topicexplorer.corpus.headers import is_known_name
 from topicexplorer.corpus.names import TEXT_WORDS
 from topicexplorer.corpus.sources import File
@@ -19,7 +19,7 @@ from topicexplorer.corpus.table import Piece, ReadOptions
 from topicexplorer.errors import UserError
 
 Record = dict[str, Any]
-_BETWEEN = re.compile(r"[\s,\ufeff\x1e\x1a\0]*")
+_BETWEEN = re.compile(r"(?:[\s,\ufeff\x1e\x1a\0]+|(?://|```).*)*+")  # Comments and code fences too.
 
 
 class _Decimal(float):
@@ -46,7 +46,7 @@ def read(file: File, options: ReadOptions) -> Iterator[Piece]:
         cells = _by_arrow(block, types)
         if cells is None:
             cells = _table(file, _values(file, decode(block), lines_before), types)
-        lines_before += block.count(b"\n")
+        lines_before += occurrences(block, "\n")
         yield Piece(cells, assumed)
 
 
@@ -70,7 +70,7 @@ def _values(file: File, text: str, lines_before: int) -> list[Any]:
             value, place = _DECODER.raw_decode(text, place)
             values.append(value)
     except json.JSONDecodeError as error:
-        start = max(text.rfind("\n", 0, error.pos - 1) + 1, error.pos - 60)
+        start = max(text.rfind("\n", 0, max(error.pos - 1, 0)) + 1, error.pos - 60)
         raise UserError(
             f"Line {lines_before + error.lineno:,} of “{file.label}” is not valid JSON, near "
             f"“{text[start : error.pos + 20].strip()}”. Mend that line, or export the file again."
@@ -118,7 +118,7 @@ def _lists_of_records(value: Record, depth: int) -> Iterator[list[Any]]:
 
 def _flat(record: Record, prefix: str = "", depth: int = 4) -> Record:
     """{"user": {"name": ...}} becomes the column user.name. An object of quantities stays one cell."""
-    flat = {}
+    flat: Record = {}
     for key, value in record.items():
         if isinstance(value, dict) and depth and key not in ("items", "products", "basket"):
             flat |= _flat(value, f"{prefix}{key}.", depth - 1)
