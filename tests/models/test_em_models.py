@@ -8,7 +8,7 @@ from scipy.special import digamma, softmax
 from scipy.stats import dirichlet_multinomial
 
 from tests.support import planted, recovery
-from topicexplorer.models import CTM, LDA, PLSA, Unigram, UnigramMixture
+from topicexplorer.models import CTM, LDA, PLSA, OnlineLDA, Unigram, UnigramMixture
 from topicexplorer.models.ctm_kernels import add_covariances, climb
 from topicexplorer.models.expectation import expected_tables, explained, product
 from topicexplorer.models.simd import padded
@@ -106,3 +106,9 @@ def test_ctms_kernels_find_the_mode_and_the_curvature_there():
         for b in steps
     ]
     assert covariance[:, :5] == pytest.approx(np.linalg.inv(np.array(slopes) / 4e-6), abs=0.03)
+
+
+@pytest.mark.parametrize("kind", [CTM, PLSA, OnlineLDA, UnigramMixture])
+def test_many_planted_topics_are_all_found(kind):
+    counts, topics, _ = planted(30, documents=2400, mixing=0.03)
+    assert recovery(kind(30, random_state=0).fit(counts).components_, topics).min() > 0.9

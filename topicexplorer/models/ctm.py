@@ -16,7 +16,7 @@ from topicexplorer.models.simd import padded
 from topicexplorer.models.starting import first_guess
 from topicexplorer.progress import Progress, part
 
-START_SWEEPS = 100
+START_SWEEPS = 64
 START_VARIANCE = 15
 """A wide first prior lets short documents stay as pure as LDA found them."""
 STEPS_AN_ITERATION = 2

@@ -15,7 +15,7 @@ from topicexplorer.models.simd import padded
 from topicexplorer.models.starting import clusters, first_guess
 from topicexplorer.progress import Progress, part
 
-START_SWEEPS = 40
+START_SWEEPS = 24
 TRIAL_ITERATIONS = 4
 SETTLED = 0.002
 """The fit is done when an iteration moves less than this share of the documents."""

@@ -21,7 +21,7 @@ from topicexplorer.models.simd import padded
 from topicexplorer.models.starting import first_guess
 from topicexplorer.progress import Progress, part, silent
 
-START_SWEEPS = 60
+START_SWEEPS = 40
 START_TOKENS = 2_000_000
 START_DOCUMENTS_A_TOPIC = 50
 RESTART_GROWTH = 1.5

@@ -14,7 +14,7 @@ from topicexplorer.models.simd import dot, padded
 from topicexplorer.models.starting import first_guess
 from topicexplorer.progress import Progress, part
 
-START_SWEEPS = 80
+START_SWEEPS = 48
 HELD_OUT = 0.1
 COOLING = 0.95
 LOWEST_POWER = 0.7

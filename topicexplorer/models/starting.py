@@ -8,18 +8,31 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from topicexplorer.models.lda import LDA
+from topicexplorer.models import moves
+from topicexplorer.models.chain import STRIDE, Chain
+from topicexplorer.models.fold_in import normalised
+from topicexplorer.models.lda import LDA, REALLOCATIONS
 from topicexplorer.models.linear import inverse_frequencies, one_thread, weighted
-from topicexplorer.progress import Progress
+from topicexplorer.progress import Progress, part
 
-CHEAP_DRAWS = 1e7
+CHEAP_DRAWS = 6e6
 """A small collection may have more sweeps than asked for, up to this many draws in all, since they take no time."""
 
 
 def first_guess(counts: sp.csr_matrix, n_topics: int, sweeps: int, rng: np.random.Generator, progress: Progress) -> LDA:
-    """A short run of LDA. Sampling escapes the poor optima that EM settles in from a random start."""
-    most = int(np.clip(CHEAP_DRAWS / counts.data.sum(), sweeps, 400))
-    return LDA(n_topics, max_iter=most, random_state=int(rng.integers(2**31))).fit(counts, progress=progress)
+    """A short run of LDA's sampler, which escapes the poor optima that EM settles in from a random start.
+
+    Unlike `LDA(max_iter=sweeps)`, it always has time to split merged topics, which EM could never mend.
+    """
+    chain, most = Chain(counts, n_topics, rng), int(np.clip(CHEAP_DRAWS / counts.data.sum(), sweeps, 200))
+    chain.search(most, part(progress, 0, 0.7))
+    for _ in range(REALLOCATIONS):
+        if not moves.reallocate(chain):
+            break
+        chain.search(STRIDE, part(progress, 0.7, 0.7))
+    found = chain.estimate(most // 2, part(progress, 0.7, 1))
+    topics = normalised(found.word_counts + np.float32(found.beta))
+    return LDA(n_topics).restore({"components_": topics, "doc_topic_prior_": found.alpha})
 
 
 def clusters(counts: sp.csr_matrix, n_topics: int, rng: np.random.Generator) -> np.ndarray:
