@@ -21,7 +21,7 @@ EARLIER_MESSAGE = ascii_codes("-----original_message -----_original_message ----
 
 @kernel
 def tag_end(data: np.ndarray, at: int, end: int, kinds: np.ndarray) -> int:
-    """Where the HTML tag that opens at `at` ends (a script, style or comment with its content), or `at` if none does."""
+    """Where the HTML tag that opens at `at` ends (with a script's or style's content), or `at` if none does."""
     if starts_with_any(data, at, end, HIDDEN_ELEMENTS):
         for place in range(at + 4, end):
             length = starts_with_any(data, place, end, HIDDEN_ENDS)

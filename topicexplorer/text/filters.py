@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from topicexplorer.errors import UserError
+from topicexplorer.text.languages import content_words
 from topicexplorer.text.reader import Reader
 from topicexplorer.text.scan import as_arrow
 from topicexplorer.text.settings import EXPLANATIONS, TextSettings, Why
@@ -60,6 +61,10 @@ def judge(survey: Survey, reader: Reader) -> Verdicts:
     if settings.max_share is None and (settings.items or n < COMMON_FROM or common.sum() > FEW * (~rare).sum()):
         common[:] = False
     whys = np.select([rare, common], [Why.RARE, Why.COMMON], Why.KEPT).astype(np.uint8)
+    if "zh" in reader.plan.languages and not settings.items:
+        # Most characters left on their own are pieces of names and of new words.
+        lone = pc.and_not(pc.equal(pc.utf8_length(terms), 1), pc.is_in(terms, as_arrow(list(content_words("zh")))))
+        whys[lone.to_numpy(zero_copy_only=False) & (n >= COMMON_FROM)] = Why.SHORT
     kept = np.flatnonzero(whys == Why.KEPT)
     if len(kept) > MOST_WORDS:
         whys[kept[np.argsort(-documents[kept], kind="stable")[MOST_WORDS:]]] = Why.CROWDED
@@ -69,7 +74,7 @@ def judge(survey: Survey, reader: Reader) -> Verdicts:
 
 def no_words_error(survey: Survey, verdicts: Verdicts, settings: TextSettings) -> UserError:
     """Say which filter left the vocabulary empty."""
-    if len(verdicts.whys):
+    if np.isin(verdicts.whys, (Why.RARE, Why.COMMON)).any():
         rare, common = (int((verdicts.whys == why).sum()) for why in (Why.RARE, Why.COMMON))
         fewest = fewest_documents(settings, survey.passages)
         causes = [

@@ -12,6 +12,8 @@ from topicexplorer.text.spelling import joined
 # Copies of one sentence do not make a phrase: it must be seen between this many different pairs of neighbours.
 FEWEST_CONTEXTS = 5
 LEAST_NPMI = 0.5
+# Lone Chinese characters side by side are mostly a word that the dictionary of word boundaries lacks.
+LEAST_NPMI_OF_CHARACTERS = 0.3
 # A run that goes on with the same word this often is only part of something longer.
 FRAGMENT = 0.7
 # Phrases may take this share of the counted words, and be this many.
@@ -28,6 +30,7 @@ def find_phrases(sample: Reading, min_documents: int) -> tuple[Phrase, ...]:
     touching = np.pad(sample.scan.gaps == ADJACENT, 1)
     passages = np.pad(sample.scan.passage_of_tokens(), 1)
     frequencies = np.bincount(tokens)
+    characters = np.array([len(term) == 1 for term in terms])
     fewest = max(FEWEST_CONTEXTS, min_documents)
 
     scored = []
@@ -35,8 +38,7 @@ def find_phrases(sample: Reading, min_documents: int) -> tuple[Phrase, ...]:
     runs = tokens[at]
     for size in (2, 3):
         goes_on = content[at + size - 1] & touching[at + size - 1]
-        at, runs = at[goes_on], runs[goes_on]
-        heads = np.bincount(runs)[runs] if size > 2 else frequencies[runs]
+        at, runs, heads = at[goes_on], runs[goes_on], np.bincount(runs)[runs[goes_on]]
         _, runs, counts = np.unique(runs * len(terms) + tokens[at + size - 1], return_inverse=True, return_counts=True)
         frequent = counts[runs] >= fewest
         at, heads = at[frequent], heads[frequent]
@@ -46,8 +48,10 @@ def find_phrases(sample: Reading, min_documents: int) -> tuple[Phrase, ...]:
         together = counts / len(tokens)
         apart = heads[examples] * frequencies[tokens[at[examples] + size - 1]] / len(tokens) ** 2
         npmi = np.log(together / apart) / -np.log(together)
+        lone = characters[tokens[at[examples]]] & characters[tokens[at[examples] + size - 1]]
+        least = np.where(lone, LEAST_NPMI_OF_CHARACTERS, LEAST_NPMI)
         before, after = tokens[at - 1] * touching[at], tokens[at + size] * touching[at + size]
-        good = (npmi >= LEAST_NPMI) & (_variety(runs, before * len(terms) + after) >= FEWEST_CONTEXTS)
+        good = (npmi >= least) & (_variety(runs, before * len(terms) + after) >= FEWEST_CONTEXTS)
         good &= _variety(runs, passages[at]) >= max(min_documents, min(FEWEST_CONTEXTS, len(sample.scan.starts) // 10))
         for neighbours in (before * content[at - 1], after * content[at + size]):
             good &= _commonest(runs, neighbours)[1] < FRAGMENT * counts

@@ -65,8 +65,7 @@ class Reader:
             for group in self.settings.synonyms:
                 self._join_synonyms(group, longest)
         self._stopped = set(self._register(self.settings.stop_words))
-        self.kept = set(self._register(self.settings.keep_words))
-        self._wanted = self.kept | set(self.titles)
+        self.kept = {*self._register(self.settings.keep_words), *self.titles}
 
     def read(self, texts: pa.LargeStringArray, *, places: bool = False, progress: Progress = silent) -> Reading:
         scanned = scan(texts, self.settings, places=places, progress=progress)
@@ -153,14 +152,15 @@ class Reader:
             whys[:] = [flaw(word) for word in words]
             whys[are_function_words(words, terms, language) & (whys != Why.NUMBER)] = Why.FUNCTION
             # Another language's function word is dropped too, unless it is a word in this one, like English "war".
-            for other in set(self.plan.languages) - {language}:
+            for other in {"en", *self.plan.languages} - {language}:
                 foreign = np.flatnonzero(are_function_words(words, words, other) & (whys == Why.KEPT))
                 native = look_up([words[i] for i in foreign], language)
-                whys[foreign[[lemma is None for lemma in native]]] = Why.FUNCTION
+                borrowed = [lemma is None or lemma in ("the", "of") for lemma in native]  # known from English titles
+                whys[foreign[borrowed]] = Why.FUNCTION
         return self._overruled(whys, terms)
 
     def _overruled(self, whys: np.ndarray, terms: list[str]) -> np.ndarray:
-        for listed, why in ((self._wanted, Why.KEPT), (self._stopped, Why.STOPPED)):
+        for listed, why in ((self.kept, Why.KEPT), (self._stopped, Why.STOPPED)):
             if listed:
                 whys[[term in listed for term in terms]] = why
         return whys

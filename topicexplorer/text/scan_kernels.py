@@ -58,7 +58,7 @@ def _word_end(data: np.ndarray, begin: int, at: int, end: int, kinds: np.ndarray
 def _clutter_at(
     data: np.ndarray, at: int, line: int, end: int, checked: int, kinds: np.ndarray
 ) -> tuple[int, int, int, int]:
-    """(Why or 0, first byte, end, how far encoded data is ruled out) for the punctuation at `at`, on the line from `line`."""
+    """(Why or 0, first byte, end, how far encoded data is ruled out) for the punctuation at `at`."""
     byte = data[at]
     if byte == 58 and is_attribution(data, line, at, end):
         return QUOTED, line, at + 1, checked

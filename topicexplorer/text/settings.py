@@ -114,7 +114,7 @@ EXPLANATIONS = {
     Why.JOINED: "part of a phrase",
     Why.FUNCTION: "function word",
     Why.NUMBER: "number",
-    Why.SHORT: "single letter",
+    Why.SHORT: "single character",
     Why.REDACTION: "redaction mark",
     Why.STOPPED: "your stop word",
     Why.RARE: "in too few documents",

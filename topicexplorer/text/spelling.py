@@ -14,7 +14,7 @@ _ELIDING = frozenset({"fr", "it", "ca"})
 _MARKUP = frozenset({"br", "nbsp", "href", "http", "https", "www", "mailto", "quot"})
 _REDACTION = re.compile(r"[\d_-]*xx[x\d_-]*(?:th|s)?|.*xxxx.*|redacted")
 _NUMBER = re.compile(r"[\d_'-]+(?:st|nd|rd|th|s|am|pm|er|e|ème|h|x)?")
-_JUNK = re.compile(r"(?:.*?\d[a-z]){3}.*|.*\d{6}.*|.{46,}|([a-z])\1\1+")
+_JUNK = re.compile(r".{46,}|(?:.*?\d[a-z]){3}.*|.*\d{6}.*|([a-z])\1\1+")
 
 
 def fold(form: str, language: str = "") -> str:

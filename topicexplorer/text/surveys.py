@@ -23,7 +23,7 @@ SUMS = ("count", "documents", "inside", "capitals")
 
 @dataclass(frozen=True)
 class Survey:
-    """One row for each spelling: `spelling`, `term`, `why` and the SUMS. Past MOST_ROWS, the rarest terms are let go."""
+    """One row for each spelling: `spelling`, `term`, `why` and the SUMS. Past MOST_ROWS, the rarest terms go."""
 
     rows: pa.Table
     passages: int  # those with any word, kept or not

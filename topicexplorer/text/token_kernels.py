@@ -35,9 +35,9 @@ def join_phrases(
 ) -> np.ndarray:
     """The (first token, number) of each phrase found. Its other tokens become JOINED.
 
-    The phrases are a tree of `parts` (each form's, -1 if it is in no phrase), entered at `first_steps[form]`. A node is
-    a row of (first child, end of children, part, number of the phrase that ends here or 0, strength), with children sorted
-    by part. The longest phrase at a token wins, and of two that overlap, the stronger.
+    The phrases are a tree of `parts` (each form's, -1 if it is in no phrase), entered at `first_steps[form]`.
+    A node is a row of (first child, end of children, part, number of the phrase that ends here or 0, strength), with
+    children sorted by part. The longest phrase at a token wins, and of two that overlap, the stronger.
     """
     found = np.empty((len(ids) // 2, 2), np.int64)
     n, held, held_at, held_end = 0, 0, 0, 0

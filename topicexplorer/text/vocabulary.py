@@ -237,8 +237,8 @@ class Vocabulary:
 def _everywhere_names(words: list[str], sums: dict[str, np.ndarray], passages: int, plan: Plan) -> list[int]:
     capitals, inside = sums["capitals"], sums["inside"]
     found = np.flatnonzero((capitals > CAPITALISED * inside) & (sums["documents"] >= max(10, EVERYWHERE * passages)))
-    if capitals.sum() < 0.4 * inside.sum():
+    if plan.languages[0] != "de" and capitals.sum() < 0.5 * inside.sum():
         return list(found.tolist())
     # In German and in headlines a capital says little, so a name must also be missing from the dictionary.
-    lemmas = look_up([words[i] for i in found], plan.languages[0])
+    lemmas = look_up([words[i].split()[0] for i in found], plan.languages[0])
     return [i for i, lemma in zip(found.tolist(), lemmas, strict=True) if lemma is None]
