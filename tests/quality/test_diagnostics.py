@@ -71,7 +71,7 @@ def test_words_in_every_document_are_background():
     assert kinds(review(*with_extra_words(counts, topics, filler))) == {8: "background"}
 
 
-@pytest.mark.parametrize("footer_words", [6, 14])
+@pytest.mark.parametrize("footer_words", [4, 6, 14])
 def test_the_same_footer_on_40_of_200_reviews_is_boilerplate(footer_words):
     reviews = planted(4, 200, 15)[0]
     footer = np.outer(np.arange(200) % 5 == 0, np.ones(footer_words))

@@ -88,7 +88,8 @@ def _boilerplate(review: _Review) -> Iterator[Flag]:
     shared = together / np.maximum(np.maximum(alone[:, :, None], alone[:, None, :]), 1e-9)
     sets = (shared >= 0.7) & (together >= 0.9 * alone[:, :, None]) & (review.evidence.steadiness >= 0.7)[:, None, :]
     sets &= (alone >= 0.2 * review.sizes[:, None])[:, :, None]
-    for topic in np.flatnonzero(sets.sum(axis=2).max(axis=1) >= 5):
+    leading = sets[:, :4, :4].sum(axis=(1, 2)) == 16
+    for topic in np.flatnonzero((sets.sum(axis=2).max(axis=1) >= 5) | leading):
         ids = review.top[topic, sets[topic, sets[topic].sum(axis=1).argmax()]]
         copies = review.counts[review.counts[:, ids].getnnz(axis=1) >= 0.9 * len(ids)]
         if copies.shape[0] < 4:
