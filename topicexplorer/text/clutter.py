@@ -87,14 +87,15 @@ def encoded_run(data: np.ndarray, at: int, start: int, end: int, kinds: np.ndarr
         first -= 1
     while last < end and 32 < data[last] < 128:
         last += 1
-    small, capitals, changes = 0, 0, 0
+    small, capitals, changes, mixed = 0, 0, 0, 0
     for place in range(first + 1, last):
         byte, before = data[place], data[place - 1]
         small += 97 <= byte <= 122
         capitals += 65 <= byte <= 90
         changes += (kinds[byte] == SYMBOL and before != byte) or (65 <= byte <= 90 and 97 <= before <= 122)
+        mixed += 48 <= before <= 57 and 65 <= byte <= 90
     length = last - first
-    uuencoded = length >= 20 and small == 0 and changes * 7 >= length
+    uuencoded = length >= 20 and small == 0 and (changes + mixed) * 7 >= length
     base64 = length >= 60 and capitals * 4 >= length and changes * 7 >= length
     return first, last, uuencoded or base64
 

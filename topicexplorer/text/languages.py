@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from topicexplorer.text.lemmas import look_up
 from topicexplorer.text.scan import Scan, numbered
 from topicexplorer.text.settings import LANGUAGES
 from topicexplorer.text.spelling import fold
@@ -106,6 +107,8 @@ def _main_language(hits: np.ndarray, listed: np.ndarray, words: list[str], total
         return codes[best]
     text = " ".join(words)
     if text.isascii() and (not text.strip() or 0 < hits[codes.index("en")].sum() == hits[best].sum()):
+        return "en"
+    if text.isascii() and look_up(words, "en").count(None) <= 0.2 * len(words):
         return "en"
     language, confidence = _identifier().classify(text)
     # A few words in the Latin alphabet fit many languages.

@@ -18,7 +18,7 @@ from platformdirs import user_cache_path
 from topicexplorer.text.scan import hashed
 from topicexplorer.text.spelling import fold
 
-_FORMAT = 1
+_FORMAT = 1  # Raise it when `_unpack` or `fold` changes what is stored.
 _SIMPLEMMA_CODES = {"no": "nb", "hr": "hbs"}
 _WITHOUT_DICTIONARY = frozenset({"af", "eu", "bn", "zh", "gu", "ja", "ko", "mr", "th", "ur", "vi"})
 _ARABIC_ARTICLE = re.compile(r"^[وف]?(?:[بك]?ال|لل)(?=...)")
@@ -43,6 +43,8 @@ def _unpack(language: str) -> pa.RecordBatch:
         # Where spellings differ only in case, German's capitalised noun wins, and elsewhere the common word.
         if "'" not in form and ((word := fold(form)) not in lemmas or form[:1].isupper() == (language == "de")):
             lemmas[word] = lemma
+    if language == "en":  # The dictionary lists some peoples as words of their own.
+        lemmas |= {word: word[:-1] for word in lemmas if word.endswith("ians") and word[:-1] in lemmas}
     own = _OWN_WORDS.get(language, "").split()
     lemmas |= {word: word[:-1] if word.endswith("ings") and word[:-1] in own else word for word in own}
     hashes = hashed(list(lemmas))

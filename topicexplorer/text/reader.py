@@ -178,8 +178,9 @@ class Reader:
             # Function words weigh a little more, but alone never outvote the main language: "war" stays English.
             weights = np.where(known, 1 + function * 0.4, 0)
             votes.append(np.bincount(passages, weights[scanned.ids], len(scanned.starts) - 1))
-        votes[0] = votes[0] + 0.5
-        keys = np.where(scanned.ids < FIRST_FORM, 0, np.argmax(votes, axis=0)[passages] * n) + scanned.ids
+        leads = np.array(votes, np.float64)
+        leads[0] += 0.5
+        keys = np.where(scanned.ids < FIRST_FORM, 0, leads.argmax(axis=0)[passages] * n) + scanned.ids
         used = np.bincount(keys, minlength=n * len(languages)) > 0
         used[:FIRST_FORM] = True
         rows = used.reshape(-1, n)[:, FIRST_FORM:]

@@ -5,7 +5,8 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import accumulate, pairwise
-from typing import Any, TypeVar
+from threading import get_ident
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -26,7 +27,7 @@ from topicexplorer.text.scan_kernels import (
 from topicexplorer.text.settings import TextSettings
 
 T = TypeVar("T", bound=Hashable)
-Texts = pa.Array | pa.ChunkedArray | Sequence[str]
+Texts: TypeAlias = pa.Array | pa.ChunkedArray | Sequence[str]
 
 CHUNK_BYTES = 1 << 21
 UNSPACED = re.compile(
@@ -96,12 +97,13 @@ def scan(
     """Cut texts into tokens, in chunks on all cores."""
     data, offsets = buffers(texts)
     set_aside = _non_answers(texts, np.diff(offsets), () if settings.items else settings.non_answers)
-    kinds = character_kinds()
+    kinds, caller = character_kinds(), get_ident()
     cuts = [0, *sorted(set(offsets.searchsorted(range(CHUNK_BYTES, len(data), CHUNK_BYTES)).tolist())), len(texts)]
 
     def scan_chunk(chunk: int) -> tuple[Any, ...]:
         first, last = cuts[chunk : chunk + 2]
-        progress(chunk / len(cuts))
+        if get_ident() == caller:  # A callback may hold things that belong to its own thread.
+            progress(chunk / len(cuts))
         bounds = offsets[first : last + 1]
         tokens = np.empty((bounds[-1] - bounds[0], 4), np.int64)  # Pages that stay unwritten cost nothing.
         if settings.items:

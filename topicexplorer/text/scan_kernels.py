@@ -9,6 +9,7 @@ from topicexplorer.text.characters import (
     FULL_STOP,
     JOINER,
     NEWLINE,
+    PAUSE,
     SPACE,
     SYMBOL,
     UNSPACED,
@@ -113,7 +114,7 @@ def scan_prose(
                 if fresh_line and kind > NEWLINE:
                     last = quote_end(data, at, end)
                     clutter, fresh_line = (QUOTED if last > at else 0), False
-                if not clutter and (kind == SYMBOL or byte == 46):
+                if not clutter and (kind in (SYMBOL, PAUSE) or byte == 46) and byte < 128:
                     clutter, first, last, checked = _clutter_at(data, at, line, end, checked, kinds)
                 if not clutter:
                     at += width
