@@ -12,7 +12,7 @@ import Stemmer
 
 from benchmarks.harness import arguments, load, show, timed
 from topicexplorer.explore.neighbours import DISTANCES, distances
-from topicexplorer.explore.search import PARTS, KeywordIndex, SearchIndex, matching, search_settings
+from topicexplorer.explore.search import PARTS, KeywordIndex, SearchIndex, matching, search_settings, word_families
 from topicexplorer.models.lda import LDA
 from topicexplorer.text import TextSettings, count
 
@@ -70,7 +70,8 @@ def peer(texts: list[str]) -> Ranker:
 
 def rankers(texts: list[str]) -> dict[str, Ranker]:
     vocabulary, tokens = count(texts, search_settings(TextSettings()))
-    index = SearchIndex(tokens.matrix(len(vocabulary.words)), None, default_shares(texts))
+    keywords = KeywordIndex(tokens.matrix(len(vocabulary.words)), word_families(vocabulary))
+    index = SearchIndex(keywords, None, default_shares(texts))
 
     def ours(*parts: str) -> Ranker:
         return lambda query: index.scores(vocabulary.encode([query]).ids, parts).total
@@ -105,7 +106,7 @@ def speed_rows(texts: list[str]) -> Iterator[dict[str, object]]:
     vocabulary, tokens = count(texts, search_settings(TextSettings()))
     counts = tokens.matrix(len(vocabulary.words))
     KeywordIndex(counts[:100])
-    seconds, keywords = timed(lambda: KeywordIndex(counts))
+    seconds, keywords = timed(lambda: KeywordIndex(counts, word_families(vocabulary)))
     yield {"step": "index the words", "ms": 1000 * seconds}
     seconds, index = timed(lambda: SearchIndex(keywords, None, shares))
     yield {"step": "add the topics", "ms": 1000 * seconds}

@@ -20,9 +20,10 @@ def test_like_topics_lie_together_but_not_on_one_spot():
 def test_the_tree_joins_like_topics_and_draws_as_scipy_would():
     tree = topic_tree(paired_topics(8))
     assert (tree.order[::2] % 4 == tree.order[1::2] % 4).all()
+    assert np.isnan(tree.places[4::5]).all()
     drawn = dendrogram(tree.linkage, no_plot=True)
-    assert sorted((10 * tree.places + 5).tolist()) == sorted(drawn["icoord"])
-    assert sorted(tree.distances.tolist()) == sorted(drawn["dcoord"])
+    assert sorted((10 * tree.places + 5).reshape(-1, 5)[:, :4].tolist()) == sorted(drawn["icoord"])
+    assert sorted(tree.distances.reshape(-1, 5)[:, :4].tolist()) == sorted(drawn["dcoord"])
 
 
 def test_unrelated_topics_score_zero_and_companions_more():

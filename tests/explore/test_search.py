@@ -4,7 +4,8 @@ import scipy.sparse as sp
 
 from tests.support import planted
 from topicexplorer.errors import UserError
-from topicexplorer.explore.search import KeywordIndex, SearchIndex, matching
+from topicexplorer.explore.search import KeywordIndex, SearchIndex, matching, search_settings, word_families
+from topicexplorer.text import TextSettings, count
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +65,19 @@ def test_in_a_tiny_collection_unrelated_and_empty_documents_do_not_match():
         assert set(matching(SearchIndex(counts, None, shares).scores([word])) // 2) == {word // 3}
     assert matching(SearchIndex(counts[:1], None, shares[:1]).scores([0])).tolist() == [0]
     assert not len(matching(SearchIndex(counts[8:], None, shares[8:]).scores([0])))
+
+
+@pytest.mark.parametrize(("language", "stemmed"), [("en", True), ("sw", False)])
+def test_rare_words_parts_of_phrases_and_other_forms_are_found(language, stemmed):
+    texts = ["Zoltan was rude", "electricity prices rose", "an electric fence", *["the credit card failed"] * 30]
+    vocabulary, tokens = count(texts, search_settings(TextSettings(language=language)))
+    keywords = KeywordIndex(tokens.matrix(len(vocabulary.words)), word_families(vocabulary))
+    index = SearchIndex(keywords, None, np.ones((len(texts), 1)))
+    zoltan, card, electric, electricity = vocabulary.lookup(["zoltan", "card", "electric", "electricity"])
+    assert matching(index.scores([zoltan]))[0] == 0
+    assert matching(index.scores([card])).tolist() == list(range(3, 33))
+    assert (index.scores([electric]).keyword[1] > 0) == (electricity in index.related_words([electric])) == stemmed
+    assert keywords.coverage(np.array([electric]))[2] == keywords.coverage(np.array([electricity]))[1] == 1
 
 
 def test_an_unknown_part_is_refused(collection):

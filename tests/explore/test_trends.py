@@ -138,6 +138,8 @@ def test_a_group_that_differs_is_called_out():
     assert table.called_out["East", 0] and not table.called_out[:, 1].any()
     assert table["count"]["(blank)", 0] == member[grouped(region) == "(blank)", 0].sum()
     pd.testing.assert_frame_equal(by_group(member, grouped(region)), by_group(member, region))
+    east = (region == "East").to_numpy()
+    assert set(by_group(member[east], grouped(region)[east]).group) == {"East"}
 
 
 def test_many_values_become_the_largest_and_other():

@@ -1,11 +1,14 @@
 """The part of search that depends only on the words: BM25 weights, and a latent (LSI) space of them."""
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
+import Stemmer
 from scipy.linalg import qr
 
 from topicexplorer.compute import kernel, over_rows
 from topicexplorer.models.simd import add_scaled, aligned_zeros, padded
+from topicexplorer.text import Vocabulary
 
 SATURATION = 1.5
 """BM25's k₁: how long repeats of a word keep adding."""
@@ -44,8 +47,10 @@ def _times(sparse: sp.csr_matrix, dense: np.ndarray) -> np.ndarray:
 
 
 def unit_rows(rows: sp.csr_matrix) -> sp.csr_matrix:
+    rows = rows.sorted_indices()
     lengths = np.sqrt(rows.power(2) @ np.ones(rows.shape[1], np.float32))
-    return sp.csr_matrix((rows.data / lengths.repeat(np.diff(rows.indptr)), rows.indices, rows.indptr), rows.shape)
+    rows.data /= lengths.repeat(np.diff(rows.indptr))
+    return rows
 
 
 def _main_axes(vectors: np.ndarray, most: int) -> np.ndarray:
@@ -78,12 +83,32 @@ def _word_vectors(weights: sp.csr_matrix) -> np.ndarray:
     return vectors
 
 
-class KeywordIndex:
-    """Built once for a documents x words matrix of counts. It outlives any change to the topics."""
+def word_families(vocabulary: Vocabulary) -> np.ndarray | None:
+    """For each word, the first word with the same stem, so that "electric" finds "electricity".
 
-    def __init__(self, counts: sp.csr_matrix) -> None:
-        self.by_document = weights = sp.csr_matrix(counts, dtype=np.float32, copy=True)
-        weights.eliminate_zeros()
+    None if word forms are to be kept apart, or the language has no stemmer.
+    """
+    if vocabulary.settings.items or not vocabulary.settings.word_forms:
+        return None
+    try:
+        stemmer = Stemmer.Stemmer(vocabulary.languages[0], 0)
+    except KeyError:
+        return None
+    stems = pd.factorize(np.array(stemmer.stemWords([word.lower() for word in vocabulary.words]), object))[0]
+    return np.unique(stems, return_index=True)[1][stems]
+
+
+class KeywordIndex:
+    """Built once for a documents x words matrix of counts. It outlives any change to the topics.
+
+    `families`, from `word_families`, makes words with one stem count as one.
+    """
+
+    def __init__(self, counts: sp.csr_matrix, families: np.ndarray | None = None) -> None:
+        n_words = counts.shape[1]
+        self.families = np.arange(n_words) if families is None else families
+        merging = sp.csr_matrix((np.ones(n_words, np.float32), (np.arange(n_words), self.families)), (n_words, n_words))
+        self.by_document = weights = sp.csr_matrix(counts, dtype=np.float32) @ merging
         lengths = weights @ np.ones(weights.shape[1], np.float32)
         answered, using = np.count_nonzero(lengths), np.bincount(weights.indices, minlength=weights.shape[1])
         self.idf = (np.log1p((answered - using + 0.5) / (using + 0.5)) * (using > 0)).astype(np.float32)
@@ -95,9 +120,10 @@ class KeywordIndex:
         self.vectors /= np.maximum(np.sqrt(np.einsum("dk,dk->d", self.vectors, self.vectors)), 1e-9)[:, None]
 
     def bm25(self, words: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """Each document's score for these distinct words."""
+        """Each document's score for these distinct words, each the first of its family."""
         return self.by_word[words].T @ weights.astype(np.float32)
 
     def coverage(self, words: np.ndarray) -> np.ndarray:
-        """The share of these distinct words that each document has, rare words counting for more."""
+        """The share of these words that each document has, rare words counting for more."""
+        words = np.unique(self.families[words])
         return self.by_word[words].sign().T @ (self.idf[words] / self.idf[words].sum())

@@ -41,7 +41,7 @@ class Tree:
     """SciPy's linkage matrix."""
     places: np.ndarray
     distances: np.ndarray
-    """With `places`, joins x 4: the corners of the bracket that draws each join."""
+    """With `places`, one line that draws the tree: for each join, the four corners of a bracket and then NaN."""
 
 
 def topic_tree(topics: np.ndarray) -> Tree:
@@ -50,7 +50,7 @@ def topic_tree(topics: np.ndarray) -> Tree:
 
     k = len(topics)
     if k < 2:
-        return Tree(np.arange(k), *np.empty((3, 0, 4)))
+        return Tree(np.arange(k), np.empty((0, 4)), np.empty(0), np.empty(0))
     joins = linkage(_apart(topics)[np.triu_indices(k, 1)], "average", optimal_ordering=k <= 200)
     order, pairs = leaves_list(joins), joins[:, :2].astype(int)
     place = np.concatenate([np.argsort(order), np.zeros(k - 1)])
@@ -58,7 +58,9 @@ def topic_tree(topics: np.ndarray) -> Tree:
         place[k + join] = place[pair].mean()
     height = np.concatenate([np.zeros(k), joins[:, 2]])
     heights = np.column_stack([height[pairs[:, 0]], joins[:, 2], joins[:, 2], height[pairs[:, 1]]])
-    return Tree(order, joins, place[pairs.repeat(2, axis=1)], heights)
+    gaps = np.full(k - 1, np.nan)
+    lines = (np.column_stack([corners, gaps]).ravel() for corners in (place[pairs.repeat(2, axis=1)], heights))
+    return Tree(order, joins, *lines)
 
 
 def together(shares: np.ndarray) -> np.ndarray:

@@ -12,10 +12,10 @@ import numpy as np
 import scipy.sparse as sp
 
 from topicexplorer.errors import UserError
-from topicexplorer.explore.keywords import KeywordIndex, unit_rows
+from topicexplorer.explore.keywords import KeywordIndex, unit_rows, word_families
 from topicexplorer.text.settings import TextSettings
 
-__all__ = ["PARTS", "KeywordIndex", "Scores", "SearchIndex", "matching", "search_settings"]
+__all__ = ["PARTS", "KeywordIndex", "Scores", "SearchIndex", "matching", "search_settings", "word_families"]
 
 PARTS = ("keywords", "feedback", "topics")
 EXAMPLES = 10
@@ -69,8 +69,9 @@ class SearchIndex:
 
     def _known(self, word_ids: Sequence[int] | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The distinct query words that some document has, and how often each was typed."""
-        words, repeats = np.unique(np.asarray(word_ids, np.int64), return_counts=True)
-        known = (words >= 0) & (self.keywords.idf[words] > 0)
+        typed = np.asarray(word_ids, np.int64)
+        words, repeats = np.unique(self.keywords.families[typed[typed >= 0]], return_counts=True)
+        known = self.keywords.idf[words] > 0
         return words[known], repeats[known].astype(np.float32)
 
     def _query_mix(self, words: np.ndarray, repeats: np.ndarray) -> np.ndarray:
@@ -125,13 +126,15 @@ class SearchIndex:
         return Scores(total, keyword, topical)
 
     def related_words(self, word_ids: Sequence[int] | np.ndarray) -> np.ndarray:
-        """The ids of other words that mark the query's subject, most telling first."""
+        """Other words that mark the query's subject: those with a query word's stem, then the most telling."""
         words, repeats = self._known(word_ids)
         if not len(words):
             return words
         keyword = _scaled(self.keywords.bm25(words, repeats))
         extra, _ = self._extra_words(*self._examples(words, repeats, keyword))
-        return extra[~np.isin(extra, words)]
+        families = self.keywords.families
+        related = np.concatenate([np.flatnonzero(families == word) for word in dict.fromkeys([*words, *extra])])
+        return related[~np.isin(related, word_ids)]
 
 
 def matching(scores: Scores, quoted: np.ndarray | None = None) -> np.ndarray:

@@ -171,7 +171,7 @@ def by_group(member: Any, groups: pd.Series) -> pd.DataFrame:
     counts, totals = _tally(member, named.codes.to_numpy(), len(named.categories))
     called_out = _differs(counts, totals, counts.sum(axis=0) - counts, totals.sum() - totals)
     table = _share_table(pd.DataFrame({"group": named.categories}), counts, totals)
-    return table.assign(called_out=called_out.ravel())
+    return table.assign(called_out=called_out.ravel())[table.total > 0].reset_index(drop=True)
 
 
 def topic_means(member: Any, numbers: pd.Series | np.ndarray) -> pd.DataFrame:
