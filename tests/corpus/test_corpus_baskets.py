@@ -62,6 +62,11 @@ def test_ragged_lines_of_items_are_seen_to_be_baskets():
     assert table_of("a.csv", SHAPES["lines.csv"], separator="").kind == "text"
 
 
+def test_a_column_an_item():
+    rows = [_SHELF, *([int(item in basket) for item in _SHELF] for basket in BASKETS)]
+    assert list(map(set, baskets_of(table_of("a.csv", delimited(rows), baskets=True)))) == list(map(set, BASKETS))
+
+
 def test_a_data_frame_of_lists_keeps_them():
     table = read(pd.DataFrame({"basket": [["salt, coarse", " tea "], [], None]}), ReadOptions(baskets=True))
     assert baskets_of(table) == [["salt, coarse", "tea"], [], []]

@@ -24,7 +24,10 @@ from topicexplorer.corpus import (
 )
 from topicexplorer.errors import UserError
 
-WRAPPED = "The parcel came late on a wet day in March. It was left by\nthe door, where the rain soaked it all the way through to\nthe books."
+WRAPPED = (
+    "The parcel came late on a wet day in March. It was left by\n"
+    "the door, where the rain soaked it all the way through to\nthe books."
+)
 
 
 @pytest.mark.parametrize(

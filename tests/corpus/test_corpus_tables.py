@@ -104,6 +104,19 @@ def test_a_first_answer_with_gaps_is_not_a_header():
     assert cells(table_of("a.csv", delimited(rows))) == rows
 
 
+@pytest.mark.parametrize(
+    "first", [["", "", "", "Why is it slow?"], ["", "n/a", "", ""], ["x", "", "Region", "Feedback"]]
+)
+def test_an_odd_first_row_is_not_a_second_header(first):
+    assert cells(table_of("a.csv", delimited([HEADER, first, *ROWS]))) == [HEADER, first, *ROWS]
+
+
+@pytest.mark.parametrize("header", [["name", "2019", "2020", "Why"], ["a", "b", "c", "Tell us about your last visit"]])
+def test_years_and_prompts_can_name_columns(header):
+    rows = [header, *(["x", "1", "2", text] for text in TEXTS)]
+    assert cells(table_of("a.csv", delimited(rows))) == rows
+
+
 def test_an_unclosed_quote_swallows_no_rows():
     lines = ["id,comment", '1,"Great phone', '2,"Late, again"', '3,A 5" screen', '4,"Best" shop ever']
     expected = ['"Great phone', "Late, again", 'A 5" screen', '"Best" shop ever']
@@ -156,6 +169,17 @@ def test_large_json_lines_change_type_and_keys_part_way(small_blocks):
     rest = frame.drop(3000)
     assert rest["price"].tolist() == [f"{n}.50" for n in rest.index] == (rest["id"] + ".50").tolist()
     assert set(rest["day"]) == {"2026-03-04"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_comes_late_and_after_control_codes(encoding):
+    rows = [
+        ["id", "text"],
+        ["1", "a \x1b[32m code"],
+        *[["2", "plain words " * 9]] * 2000,
+        ["3", "café staff didn’t help"],
+    ]
+    assert cells(table_of("a.csv", delimited(rows).encode(encoding))) == rows
 
 
 def test_large_csv_with_line_breaks_and_late_faults(small_blocks):

@@ -1,5 +1,6 @@
-"""The three shapes of baskets: one a line, a list in a cell, and a long table of order, item and quantity."""
+"""Baskets as one a line, a list in a cell, a long table of order, item and quantity, or a column an item."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from topicexplorer.corpus import limits
-from topicexplorer.corpus.cells import as_text, cell_text, parse_numbers, sample_of, share_matching, text_table
+from topicexplorer.corpus.cells import (
+    as_text,
+    cell_text,
+    parse_numbers,
+    sample_of,
+    share_matching,
+    text_table,
+    unique_names,
+)
 from topicexplorer.corpus.headers import Row, filled, find_header, is_figure, is_known_name
 from topicexplorer.corpus.items import list_share, write_items
 from topicexplorer.corpus.names import (
@@ -28,6 +37,9 @@ from topicexplorer.corpus.names import (
 )
 from topicexplorer.corpus.table import ReadOptions, Table
 from topicexplorer.errors import UserError
+
+_TICK = r"(?i)(1|true|t|yes|x)$"
+_TICK_OR_NOT = r"(?i)^(1|true|t|yes|x|0|false|f|no)$"
 
 
 @dataclass(frozen=True)
@@ -84,6 +96,12 @@ def basket_lines(rows: Sequence[Row], options: ReadOptions, name: str) -> Lines 
         wide = any(filled(row[first:]) > 1 for row in body)
         leading = [cell.strip() or f"column {place}" for place, cell in enumerate(top[:first], 1)]
         return Lines(start, header_rows, leading) if wide else None
+    if (
+        len(body) > 2
+        and all(re.match(_TICK_OR_NOT, cell) for row in body[1:] for cell in row[1:] if cell)
+        and len(top) > 2
+    ):
+        return None
     widths, firsts = {filled(row) for row in body}, [row[0].strip() for row in body]
     numbered = all(any(map(str.isdigit, cell)) for cell in firsts[1:])
     mixed = _interchangeable(body, 0) and not (numbered and len(widths) == 1 and widths <= {2, 3})
@@ -111,6 +129,11 @@ def as_baskets(table: Table, options: ReadOptions) -> Table:
     """One row a basket, with `assumed.item_column` naming the column of items."""
     frame = table.frame
     samples = {name: sample_of(frame[name]) for name in frame}
+    ticked = [name for name in frame if share_matching(samples[name], _TICK_OR_NOT) == 1]
+    if not options.item_column and len(ticked) >= max(3, len(samples) - 3):
+        frame = _from_ticks(frame, ticked)
+        assumed = replace(table.assumed, baskets=True, item_column=frame.columns[-1])
+        return replace(table, frame=frame, kind="baskets", assumed=assumed)
     order = find_name(options.order_column, frame) if options.order_column else None
     item = find_name(options.item_column, frame) if options.item_column else _item_column(samples, order)
     if order is None and list_share(samples[item]) < 0.4:
@@ -128,6 +151,15 @@ def as_baskets(table: Table, options: ReadOptions) -> Table:
         frame = _grouped(frame, order, item, quantity)
     assumed = replace(table.assumed, baskets=True, order_column=order, item_column=item, quantity_column=quantity)
     return replace(table, frame=frame, kind="baskets", assumed=assumed)
+
+
+def _from_ticks(frame: pd.DataFrame, items: list[str]) -> pd.DataFrame:
+    """A column an item, ticked where it was bought."""
+    ticks = np.column_stack([as_text(frame[name]).str.match(_TICK).to_numpy(bool) for name in items])
+    names = np.array([name.strip() for name in items], object)
+    rest = frame.drop(columns=items)
+    rest[unique_names([*rest, "items"])[-1]] = pd.array([write_items(names[row].tolist()) for row in ticks], "str")
+    return rest
 
 
 def _item_column(samples: dict[str, pa.Array], order: str | None) -> str:

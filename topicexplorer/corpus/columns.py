@@ -97,7 +97,9 @@ def _free_text(column: pd.Series) -> float:
     named = bool(words) and words[-1] in TEXT_WORDS
     varied = len(distinct) > 20 or len(distinct) > len(cells) / 2
     proper_names = counts.mean() < 4 and share_matching(distinct, r"^(\p{Lu}[\pL'’.-]*,? ?)+$") > 0.7
-    prose = counts.mean() >= 7 or (counts.mean() >= 1.5 and varied and not proper_names)
+    # Choices from a list are short, and written as labels are: with a capital and no full stop.
+    labels = share_matching(distinct, r"^[\p{Lu}\d].*[^.!?]$") > 0.7
+    prose = counts.mean() >= (6 if labels else 3) or (counts.mean() >= 1.5 and varied and not proper_names)
     if not prose and not (named and (varied or counts.mean() >= 2 or len(words) == 1)):
         return 0
     lists = share_matching(distinct, r'^(\["|\[\{|\{")')

@@ -29,18 +29,14 @@ def encoding_of(file: File, named: str | None, search: bool = True) -> str:
     with file.open() as stream:
         parts = iter(lambda: stream.read(_SAMPLE_BYTES) + stream.readline(_SAMPLE_BYTES), b"")
         sample = next(parts, b"")
-        if search and _is_plain(sample):
-            sample = next((part for part in parts if not _is_plain(part)), sample)
-    found = "utf-8" if _is_plain(sample) else chardet.detect(sample, prefer_superset=True)["encoding"]
+        if search and sample.isascii() and b"\0" not in sample[:100]:  # NULs so early are UTF-16.
+            sample = next((part for part in parts if not part.isascii()), sample)
+    found = chardet.detect(sample, prefer_superset=not sample.isascii())["encoding"]
     if found is None:
         raise UserError(
             f"“{file.label}” is not text, nor in a format that can be read. Save it as CSV, Excel, text, Word or PDF."
         )
-    return codecs.lookup(found).name
-
-
-def _is_plain(data: bytes) -> bool:
-    return data.isascii() and b"\0" not in data and b"\x1b" not in data
+    return "utf-8" if found == "ascii" else codecs.lookup(found).name
 
 
 def blocks(file: File, encoding: str) -> Iterator[bytes]:

@@ -20,6 +20,7 @@ MOST_TITLE_ROWS = 30
 _SAMPLE_ROWS = 200
 # A number, a date, a time or a code such as A-1042: never the name of a column, bar a year.
 _FIGURE = re.compile(r"[-+($€£]?\d[\d\s.,:/%+)TZ-]*([AP]M)?|[A-Za-z]{1,4}[-_]?\d{3,}|\w{3},? .*\d\d:\d\d.*")
+_UNIT = re.compile(r"[$€£¥%]|[A-Z]{3}|\(.{1,8}\)|\[.{1,8}\]|kg|km|cm|min|days|years")
 _SURVEY_LABELS = {"Response", "Open-Ended Response", "Other (please specify)"}
 
 
@@ -134,13 +135,14 @@ def _is_header(top: Row, below: Sequence[Row]) -> bool:
         if not cell:
             continue
         if is_figure(cell):
-            evidence -= 2
+            is_year = re.fullmatch(r"(19|20)\d\d", cell) and not any(len(value) == 4 for value in under[:5])
+            evidence -= 0 if is_year else 2
         elif cell in under:
             evidence -= 1
         elif is_known_name(cell) or (_mostly_figures(under) and len(cell) > 1):
             evidence += 2 + 2 * len(columns) * (is_known_name(cell) and _mostly_figures(under))
-        elif _is_statement(cell):
-            evidence -= 1
+        elif _is_statement(cell):  # A prompt is shorter than its answers, and has no full stop.
+            evidence -= cell[-1] in ".!。！" or not under or len(cell) > 0.7 * median(map(len, under))
         elif under and 3 * len(cell) < median(map(len, under)):
             evidence += 1
     return evidence >= 0
@@ -166,28 +168,30 @@ def _further_header_rows(top: Row, below: Sequence[Row]) -> int:
             return place + 1
     if len(below) < 2 or not filled(below[0]) or any(map(is_figure, below[0])):
         return 0
-    columns = _columns(below[0], below[1:])
+    return int(_is_second_header(top, below[0], below[1:]))
+
+
+def _is_second_header(top: Row, row: Row, below: Sequence[Row]) -> bool:
+    """A wrong yes loses somebody's answer, so one weak sign is never enough."""
+    columns = _columns(row, below)
     fresh = [(cell, under) for cell, under in columns if cell and cell not in under]
+    if any(cell in _SURVEY_LABELS for cell, _ in fresh):
+        return True
     over_figures = sum(_mostly_figures(under) and len(cell) > 3 for cell, under in fresh)
     asked = sum(
         cell.endswith(("?", "？")) and sum(value.endswith(cell[-1]) for value in under) <= 0.1 * len(under)
         for cell, under in fresh
     )
-    echoed = any(
-        len(cell) > 1 and name_words(cell) == name_words(name) != [] and not re.search(r"\d", cell)
-        for name, cell in zip(top, below[0], strict=False)
-    )
-    no_id = not columns[0][0] and _mostly_figures(columns[0][1]) and len(columns[0][1]) >= 0.9 * (len(below) - 1)
-    spans = any(cell and not name.strip() for name, cell in zip(top[1:], below[0][1:], strict=False))
-    return int(
-        any(cell in _SURVEY_LABELS for cell, _ in fresh)
-        or echoed
-        or (no_id and all(len(cell) <= 6 and _mostly_figures(under) for cell, under in columns if cell))  # Units.
-        or over_figures + min(asked, 1) >= 2
-        or (asked >= 2 and 2 * asked >= len(columns))
-        or (no_id and (spans or asked > 0))
-        or (len(fresh) == len(columns) > 1 and all(is_known_name(cell) or cell[-1] == "?" for cell, _ in fresh))
-    )
+    pairs = list(zip(top, row, strict=False))
+    echoed = sum(name_words(cell) == name_words(name) != [] and not re.search(r"\d", cell) for name, cell in pairs)
+    if over_figures + echoed + min(asked, 1) >= 2 or (asked >= 2 and 2 * asked >= len(columns)):
+        return True
+    if asked and len(fresh) == len(columns) > 1 and all(is_known_name(cell) or cell[-1] == "?" for cell, _ in fresh):
+        return True
+    no_id = not row[0] and _mostly_figures(columns[0][1]) and len(columns[0][1]) >= 0.9 * len(below)
+    spans = any(cell and not name.strip() for name, cell in pairs[1:])
+    units = all(_UNIT.fullmatch(cell) and _mostly_figures(under) for cell, under in columns if cell)
+    return no_id and (spans or units or (asked > 0 and len(fresh) == len(columns) - 1))
 
 
 def _names(top: Row, second: Row) -> list[str]:

@@ -12,8 +12,8 @@ def _words(words: str) -> frozenset[str]:
 
 TEXT_WORDS = _words(
     "text texts comment comments feedback review reviews body content message messages description answer answers "
-    "response responses suggestion suggestions complaint complaints narrative abstract document documents note notes "
-    "tweet tweets post verbatim verbatims transcript speech sentence sentences summary remarks "
+    "response responses suggestion suggestions complaint complaints narrative abstract doc document documents "
+    "note notes tweet tweets post verbatim verbatims transcript speech sentence sentences summary remarks "
     "texte commentaire commentaires avis réponse kommentar kommentare antwort inhalt texto comentario comentarios "
     "comentário respuesta testo commento tekst opmerking текст комментарий отзыв 文本 内容 评论 正文 本文 コメント"
 )

@@ -31,7 +31,7 @@ def read(file: File, options: ReadOptions) -> Iterator[Piece]:
         if options.sheet is None:
             sheet = _main_sheet(book, [one.name for one in about if one.visible == SheetVisibleEnum.Visible] or names)
         else:
-            sheet = book.get_sheet_by_name(find_name(options.sheet, names, f"sheet in “{file.label}” called"))
+            sheet = _sheet(book, find_name(options.sheet, names, f"sheet in “{file.label}” called"))
         _check_cells(file, sheet.height * sheet.width)
         values = sheet.to_python(preserve_errors=True)
     above: list[list[str]] = [[]] * (sheet.start[0] if sheet.start else 0)
@@ -48,13 +48,17 @@ def read(file: File, options: ReadOptions) -> Iterator[Piece]:
     yield Piece(cells, assumed, names, questions=header.questions_by_name())
 
 
+def _sheet(book: Any, name: str) -> Any:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
 def _main_sheet(book: Any, names: list[str]) -> Any:
     """The first sheet, unless it is a cover or a summary before a much longer one."""
-    chosen = book.get_sheet_by_name(names[0])
+    chosen = _sheet(book, names[0])
     for name in names[1:]:
         if chosen.height >= _SURELY_DATA_ROWS:
             break
-        sheet = book.get_sheet_by_name(name)
+        sheet = _sheet(book, name)
         chosen = sheet if sheet.height > 2 * chosen.height else chosen
     return chosen
 
