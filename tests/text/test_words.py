@@ -129,3 +129,10 @@ def test_highlighting_equals_counting(text):
     assert edges == sorted(edges)
     assert all(bool(span.why) == (span.word < 0) for span in spans)
     assert len(vocabulary.masked([text])) == 1
+
+
+@pytest.mark.parametrize("piece", ["<a ", "a.", "a@", "x1", "1-", "&a", "a:", "退", "\n", "\udc80"])
+def test_a_long_run_of_one_thing_leaves_its_neighbours_alone(piece):
+    vocabulary, _ = count(["the parcel " + piece * 20_000, "the courier"], TextSettings(language="en"))
+    assert {"parcel", "courier"} <= set(vocabulary.words)
+    assert max(map(len, vocabulary.words)) < 100

@@ -47,7 +47,8 @@ def make_plan(texts: Texts, settings: TextSettings = DEFAULTS) -> Plan:
     reading = Reader(plan).understand(sample)
     if names := _names(reading, plan):
         plan = replace(plan, names=tuple(hashed([reading.spellings[entry] for entry in names]).tolist()))
-        reading = Reader(plan).understand(sample)
+        for entry in names:
+            reading.terms[entry] = reading.spellings[entry]
     if not settings.phrases:
         return plan
     return replace(plan, phrases=find_phrases(reading, fewest_documents(settings, len(sample.starts) - 1)))

@@ -63,7 +63,7 @@ def _clutter_at(
     byte = data[at]
     if byte == 58 and is_attribution(data, line, at, end):
         return QUOTED, line, at + 1, checked
-    if at + 1 == end or data[at + 1] <= 32:
+    if data[at + 1] <= 32:
         return 0, at, at, checked
     if byte != 46 and at >= checked:
         first, checked, encoded = encoded_run(data, at, line, end, kinds)
@@ -114,7 +114,8 @@ def scan_prose(
                 if fresh_line and kind > NEWLINE:
                     last = quote_end(data, at, end)
                     clutter, fresh_line = (QUOTED if last > at else 0), False
-                if not clutter and (kind in (SYMBOL, PAUSE) or byte == 46) and byte < 128:
+                inside = byte < 128 and at + 1 < end and data[at + 1] != 32
+                if inside and not clutter and (kind in (SYMBOL, PAUSE) or byte == 46):
                     clutter, first, last, checked = _clutter_at(data, at, line, end, checked, kinds)
                 if not clutter:
                     at += width

@@ -14,7 +14,7 @@ _ELIDING = frozenset({"fr", "it", "ca"})
 _MARKUP = frozenset({"br", "nbsp", "href", "http", "https", "www", "mailto", "quot"})
 _REDACTION = re.compile(r"[\d_-]*xx[x\d_-]*(?:th|s)?|.*xxxx.*|redacted")
 _NUMBER = re.compile(r"[\d_'-]+(?:st|nd|rd|th|s|am|pm|er|e|ème|h|x)?")
-_JUNK = re.compile(r".{46,}|(?:.*?\d[a-z]){3}.*|.*\d{6}.*|([a-z])\1\1+")
+_JUNK = re.compile(r".{46,}|(?:.*?\d[a-z]){3}.*|.*\d{6}.*|([a-z])\1{3,}")
 
 
 def fold(form: str, language: str = "") -> str:
@@ -51,7 +51,7 @@ def flaw(word: str) -> int:
         return 0
     if _NUMBER.fullmatch(word):
         return Why.NUMBER
-    return Why.JUNK if _JUNK.fullmatch(word) and word != "aaa" else 0
+    return Why.JUNK if _JUNK.fullmatch(word) else 0
 
 
 def joined(words: list[str] | tuple[str, ...]) -> str:
