@@ -14,6 +14,16 @@ def require(available, reason):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
+def encoder_or_skip():
+    from topicexplorer import UserError
+    from topicexplorer.text.encoder import load_encoder
+
+    try:
+        return load_encoder("en")
+    except UserError as error:
+        return require(False, str(error))
+
+
 def planted(k=5, documents=400, length=60, words_a_topic=30, mixing=0.1, seed=0):
     """Counts drawn from LDA. Returns (counts, topics x words, documents x topics)."""
     rng = np.random.default_rng(seed)

@@ -13,7 +13,12 @@ SETTLED = 0.003
 
 @kernel
 def _fold_in(
-    starts: np.ndarray, words: np.ndarray, counts: np.ndarray, word_topic: np.ndarray, prior: np.ndarray, out: np.ndarray
+    starts: np.ndarray,
+    words: np.ndarray,
+    counts: np.ndarray,
+    word_topic: np.ndarray,
+    prior: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     width = len(prior)
     weights = np.empty(width, np.float32)

@@ -29,7 +29,10 @@ def _blocks(weights: np.ndarray, size: int) -> np.ndarray:
 
 
 class Sampler:
-    """The state of one chain. `alpha` (α) has one weight a topic; `beta` (β) is one weight for all words."""
+    """The state of one chain. No token is drawn into a topic that is marked `closed`.
+
+    `alpha` (α) has one weight a topic; `beta` (β) is one weight for all words.
+    """
 
     def __init__(self, counts: sp.csr_matrix, alpha: np.ndarray, beta: float, rng: np.random.Generator) -> None:
         self.rng, self.alpha, self.beta = rng, alpha, beta
@@ -38,7 +41,7 @@ class Sampler:
         whole = sp.csr_matrix((np.ceil(counts.data).astype(np.int32), counts.indices, counts.indptr), counts.shape)
         by_word = whole.tocsc()
         self.lengths = whole @ np.ones(self.n_words, np.int32)
-        frequencies = by_word.T @ np.ones(len(self.lengths), np.int32)
+        self.frequencies = frequencies = by_word.T @ np.ones(len(self.lengths), np.int32)
         tokens = int(self.lengths.sum())
         in_cache = -(-len(self.lengths) * self.width * 4 // BLOCK_BYTES)
         doc_blocks = max(in_cache + -in_cache % 4, 4) if tokens > 32 * TOKENS_A_CELL else 1
@@ -56,6 +59,7 @@ class Sampler:
         self.sides = self.docs, self.words
         self.topics = rng.integers(self.n_topics, size=tokens, dtype=np.uint16)
         self.sizes = np.bincount(self.topics, minlength=self.n_topics)
+        self.closed = np.zeros(self.n_topics, bool)
         self.noise = (SCALE * rng.gumbel(size=1 << 16)).astype(np.float32)
         self._heated = 0.0, self.noise
         self._recount(1)
@@ -72,17 +76,17 @@ class Sampler:
         self.alpha, self.beta = alpha, beta
         self._recount(0)
 
-    def relabel(self, target: np.ndarray) -> None:
-        """Move every token of topic k to topic `target[k]`."""
-        self.topics = target.astype(np.uint16)[self.topics]
+    def start_over(self, alpha: np.ndarray) -> None:
+        """Count afresh, after `topics` was changed from outside."""
+        self.alpha = alpha
         self.sizes = np.bincount(self.topics, minlength=self.n_topics)
         self.docs.counts[:] = self.words.counts[:] = 0
         self._recount(1)
 
     def sweep(self, temperature: float = 1.0) -> None:
         """Redraw every token's topic, from its conditional distribution to the power 1/temperature."""
-        topic_logs = np.full(self.width, UNUSED, np.int16)
-        topic_logs[: self.n_topics] = -SCALE * np.log(self.sizes + self.n_words * self.beta)
+        topic_logs, mass = np.full(self.width, UNUSED, np.int16), self.n_words * self.beta
+        topic_logs[: self.n_topics] = np.where(self.closed, UNUSED, -SCALE * np.log(self.sizes + mass))
         if temperature != self._heated[0]:
             self._heated = temperature, (self.noise * np.float32(temperature)).astype(np.int16)
         noise = self._heated[1]

@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.special import gammaln
 
+from topicexplorer.models import moves
 from topicexplorer.models.base import MAX_TOPICS, setting
 from topicexplorer.models.chain import SMALLEST_ALPHA, Chain, Estimate
 from topicexplorer.models.fold_in import normalised
@@ -14,56 +14,23 @@ from topicexplorer.models.gibbs import exposure
 from topicexplorer.models.online_lda import START_TOKENS, OnlineLDA
 from topicexplorer.progress import Progress, part, silent
 
-FEWEST_SLOTS = 32
-CROWDED = 0.75
-"""When more than this share of the slots hold a topic, there may be topics that found no room."""
 SMALLEST_TOPIC = 0.001
-SEARCH_SWEEPS, MERGING_ROUNDS, MERGING_SWEEPS, DRAWS = 96, 4, 16, 48
+SURPLUS = 48
+"""The fewest topics to start from: a needless topic is merged more surely than a missing one is found."""
+ROUNDS, ROUND_SWEEPS, DRAWS = 10, 16, 48
 MOST_ALIKE = 0.35
 """A topic of a new batch is new if its words overlap less than this with every known topic's."""
-
-
-def _gain(first: np.ndarray, second: np.ndarray, priors: tuple[float, float, float]) -> float:
-    """The change in Σ log Γ(n + prior)/Γ(prior) when two columns of counts become one. `priors` ends with the sum's."""
-    columns = first, second, first + second
-    logs = [np.sum(gammaln(n[n > 0] + prior) - gammaln(prior)) for n, prior in zip(columns, priors, strict=True)]
-    return float(logs[2] - logs[0] - logs[1])
-
-
-def _merge(chain: Chain) -> bool:
-    """Join pairs of topics wherever that makes words and assignments more probable. Returns whether any were."""
-    sampler, alpha, beta = chain.sampler, chain.alpha, chain.sampler.beta
-    live = np.flatnonzero(sampler.sizes)
-    docs, words = (side.counts.reshape(-1, sampler.width).T[live].astype(np.float32) for side in sampler.sides)
-    pairs = set()
-    for counts in (docs, words):
-        roots = np.sqrt(normalised(counts))
-        overlap = roots @ roots.T - 2 * np.eye(len(live))
-        pairs |= {(min(a, b), max(a, b)) for a, b in enumerate(overlap.argmax(axis=1).tolist()) if a != b}
-    mass, gains = sampler.n_words * beta, []
-    for a, b in pairs:
-        i, j = live[a], live[b]
-        gain = _gain(docs[a], docs[b], (alpha[i], alpha[j], alpha[i] + alpha[j])) + _gain(words[a], words[b], (beta,) * 3)
-        gains.append((gain - _gain(sampler.sizes[[i]], sampler.sizes[[j]], (mass,) * 3), i, j))
-    target, touched = np.arange(len(alpha)), set()
-    for gain, i, j in sorted(gains, reverse=True):
-        if gain > 0 and not touched & {i, j}:
-            touched |= {i, j}
-            target[j], alpha[i], alpha[j] = i, alpha[i] + alpha[j], SMALLEST_ALPHA
-    if touched:
-        sampler.relabel(target)
-    return bool(touched)
 
 
 @dataclass(eq=False, repr=False)
 class HDP(OnlineLDA):
     """The HDP in its weak limit: more slots than topics, whose corpus-level weights (Ψ) are learned.
 
-    `fit` samples. Slots whose weight dies away are dropped, pairs that are better as one are merged, and the slots
-    are doubled while most stay in use. `partial_fit` takes online steps, and adds topics that a batch brings.
+    `fit` samples. Slots whose weight dies away are closed, pairs that are better as one are merged, and topics
+    that are better as two take a free slot. `partial_fit` takes online steps, and adds topics that a batch brings.
     """
 
-    n_components: int = setting(10, "The number of topics to start from.", low=1, high=MAX_TOPICS)
+    n_components: int = setting(48, "The number of topics to start from, if above 48.", low=1, high=MAX_TOPICS)
     max_components: int = setting(80, "The most topics that it may find.", low=2, high=MAX_TOPICS)
     topic_word_prior: float = setting(
         0.1, "How evenly a topic spreads over words. Larger gives fewer, broader topics.", low=1e-3, high=10.0
@@ -72,20 +39,23 @@ class HDP(OnlineLDA):
     chooses_k = True
 
     def _sample(self, counts: sp.csr_matrix, rng: np.random.Generator, progress: Progress) -> Estimate:
-        slots, begun = min(max(2 * self.n_components, FEWEST_SLOTS), self.max_components), 0.0
-        while True:
-            last = slots == self.max_components
-            ends = 0.8 if last else begun + (0.8 - begun) / 3
-            chain = Chain(counts, slots, rng, self.topic_word_prior)
-            chain.search(SEARCH_SWEEPS, part(progress, begun, ends))
-            for _ in range(MERGING_ROUNDS):
-                if not _merge(chain):
-                    break
-                chain.search(MERGING_SWEEPS, part(progress, ends, ends))
-            if last or self._weighty(chain.sampler.sizes).sum() <= CROWDED * slots:
+        chain = Chain(counts, self.max_components, rng, self.topic_word_prior)
+        first = min(max(self.n_components, SURPLUS), self.max_components)
+        chain.sampler.topics %= first
+        chain.alpha[first:], chain.sampler.closed[first:] = SMALLEST_ALPHA, True
+        chain.sampler.start_over(chain.alpha)
+        for done in range(ROUNDS):
+            chain.search(
+                ROUND_SWEEPS * (1 if done else 2), part(progress, 0.8 * done / ROUNDS, 0.8 * (done + 1) / ROUNDS)
+            )
+            weighty, merges = self._weighty(chain.sampler.sizes), moves.needless(chain, alike=0)
+            slots = np.setdiff1d(np.flatnonzero(~weighty), merges).tolist() + [b for _, b in merges]
+            splits = moves.divisible(chain, np.setdiff1d(np.flatnonzero(weighty), merges)) if slots else []
+            chain.sampler.closed |= ~weighty
+            if done == ROUNDS - 1 or not (splits or any(weighty[list(pair)].all() for pair in merges)):
                 break
-            slots, begun = min(3 * slots, self.max_components), ends
-        found = chain.estimate(DRAWS, part(progress, ends, 1))
+            moves.make(chain, merges, splits, slots)
+        found = chain.estimate(DRAWS, part(progress, 0.8, 1))
         sizes = found.word_counts.sum(axis=1)
         order = np.argsort(-sizes, kind="stable")[: self._weighty(sizes).sum()]
         return Estimate(found.word_counts[order], found.alpha[order], found.beta)
@@ -108,22 +78,22 @@ class HDP(OnlineLDA):
         self._begin(counts, np.count_nonzero(np.diff(counts.indptr)), rng, progress)
 
     def _start(self, counts: sp.csr_matrix, n_documents: int, rng: np.random.Generator, progress: Progress) -> None:
-        self._begin(_bounded(counts, rng, 4 * START_TOKENS), n_documents, rng, progress)
+        self._begin(_bounded(counts, rng, START_TOKENS), n_documents, rng, progress)
 
     def partial_fit(self, X: Any, y: None = None, *, progress: Progress = silent) -> Self:
         """Learn from more documents. Known topics keep their positions, and new ones are appended."""
         if hasattr(self, "steps_"):
-            self._discover(self._counts(X, reset=False), part(progress, 0, 0.5))
+            self.discover(self._counts(X, reset=False), part(progress, 0, 0.5))
             progress = part(progress, 0.5, 1)
         return super().partial_fit(X, progress=progress)
 
-    def _discover(self, counts: sp.csr_matrix, progress: Progress) -> None:
+    def discover(self, counts: sp.csr_matrix, progress: Progress = silent) -> None:
         """Sample the batch by itself, and adopt its sizeable topics that are unlike any known one."""
         room = self.max_components - len(self.tables_)
         if room <= 0 or np.count_nonzero(np.diff(counts.indptr)) < 20:
             return
         rng = np.random.default_rng([self.seed_, self.steps_])
-        sample = _bounded(counts, rng, START_TOKENS)
+        sample = _bounded(counts, rng, START_TOKENS // 4)
         found = self._sample(sample, rng, progress)
         overlap = np.sqrt(normalised(found.word_counts)) @ np.sqrt(normalised(self.word_counts_.T)).T
         shares = normalised(found.word_counts.sum(axis=1))
@@ -132,7 +102,9 @@ class HDP(OnlineLDA):
         added = found.word_counts[new].T / np.float32(2)  # The batch is about to be read, which supplies the rest.
         self.word_counts_ = np.ascontiguousarray(np.hstack([self.word_counts_, added / np.float32(self.scale_)]))
         self.topic_sizes_ = np.append(self.topic_sizes_, added.sum(axis=0))
-        self.tables_ = np.append(self.tables_, found.alpha[new] * self.exposure_ * sample.shape[0] / self.remembered_ / 2)
+        self.tables_ = np.append(
+            self.tables_, found.alpha[new] * self.exposure_ * sample.shape[0] / self.remembered_ / 2
+        )
         self._update_prior()
 
 

@@ -6,13 +6,15 @@ from typing import Any, ClassVar
 import numpy as np
 import scipy.sparse as sp
 
+from topicexplorer.models import moves
 from topicexplorer.models.base import TopicModel, check_size, setting
-from topicexplorer.models.chain import SEARCH_SHARE, Chain
+from topicexplorer.models.chain import SEARCH_SHARE, STRIDE, Chain
 from topicexplorer.models.fold_in import fold_in, normalised
 from topicexplorer.progress import Progress, part
 
 FEW_TOKENS = 20_000
 MOST_CHAINS = 4
+REALLOCATIONS = 4
 
 
 @dataclass(eq=False, repr=False)
@@ -25,7 +27,10 @@ class LDA(TopicModel):
 
     max_iter: int = setting(1000, "The most sweeps over the collection.", low=10, high=100_000)
     topic_word_prior: float | None = setting(
-        None, "How evenly a topic spreads over words. Larger gives broader topics. Blank learns it.", low=1e-4, high=10.0
+        None,
+        "How evenly a topic spreads over words. Larger gives broader topics. Blank learns it.",
+        low=1e-4,
+        high=10.0,
     )
 
     topic_axes: ClassVar = {"components_": (0,), "doc_topic_prior_": (0,)}
@@ -37,9 +42,13 @@ class LDA(TopicModel):
         chains = [Chain(counts, self.n_components, rng, self.topic_word_prior) for _ in range(tries)]
         for done, chain in enumerate(chains):
             span = SEARCH_SHARE * done / tries, SEARCH_SHARE * (done + 1) / tries
-            chain.search(min(int(SEARCH_SHARE * self.max_iter), self.max_iter // tries), part(progress, *span))
+            chain.search(min(int(0.6 * self.max_iter), self.max_iter // tries), part(progress, *span))
         chain = max(chains, key=Chain.log_probability) if tries > 1 else chains[0]
         draws = int(chain.sweeps * (1 / SEARCH_SHARE - 1))
+        for _ in range(REALLOCATIONS):
+            if chain.sweeps + 2 * STRIDE + draws > self.max_iter or not moves.reallocate(chain):
+                break
+            chain.search(2 * STRIDE, part(progress, SEARCH_SHARE, SEARCH_SHARE))
         estimate = chain.estimate(max(draws, 1), part(progress, SEARCH_SHARE, 1))
         self.components_ = normalised(estimate.word_counts + np.float32(estimate.beta))
         self.doc_topic_prior_, self.topic_word_prior_, self.n_iter_ = estimate.alpha, estimate.beta, chain.sweeps

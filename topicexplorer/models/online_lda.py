@@ -152,6 +152,10 @@ class OnlineLDA(TopicModel):
             self._settle()
         return self
 
+    def passes_over(self, n_documents: int) -> int:
+        """Fewer than `passes` if the collection is so large that its first documents are forgotten before its end."""
+        return min(self.passes, -(-2 * self.memory // max(n_documents, 1)))
+
     def grow(self, n_words: int) -> Self:
         """Make room for words added to the end of the vocabulary."""
         if n_words < self.n_features_in_:
@@ -172,13 +176,13 @@ class OnlineLDA(TopicModel):
         counts = self._counts(X, reset=not hasattr(self, "steps_"))
         if not hasattr(self, "steps_"):
             self.start(X, _documents(counts), progress=part(progress, 0, 0.5))
-            self._read(counts, part(progress, 0.5, 1), new=False)
+            self.read(counts, part(progress, 0.5, 1), new=False)
             if not self.chooses_k:  # A model that adds topics as they arrive has no need to start afresh.
                 self._hold(counts, counts.nnz)
         elif hasattr(self, "early_counts_"):
             self._warm_up(counts, progress)
         else:
-            self._read(counts, progress, new=True)
+            self.read(counts, progress, new=True)
         return self
 
     def state(self) -> dict[str, np.ndarray]:
@@ -194,7 +198,7 @@ class OnlineLDA(TopicModel):
         self._release()
         self._start(counts, _documents(counts), rng, part(progress, 0, 0.25))
         for done in range(self.passes):
-            self._read(counts, part(part(progress, 0.25, 1), done / self.passes, (done + 1) / self.passes), new=False)
+            self.read(counts, part(part(progress, 0.25, 1), done / self.passes, (done + 1) / self.passes), new=False)
 
     def _transform(self, counts: sp.csr_matrix, **inputs: Any) -> np.ndarray:
         return fold_in(counts, self.components_, self.doc_topic_prior_)
@@ -223,7 +227,7 @@ class OnlineLDA(TopicModel):
             self._restart(early, progress)
             self._hold(early, early.nnz)
         else:
-            self._read(counts, progress, new=True)
+            self.read(counts, progress, new=True)
             self._hold(early, self.early_used_)
 
     def _is_full(self, early: sp.csr_matrix) -> bool:
@@ -243,11 +247,11 @@ class OnlineLDA(TopicModel):
     def _restart(self, early: sp.csr_matrix, progress: Progress) -> None:
         before, rng = self.components_, np.random.default_rng(self.seed_)
         self._start(early, _documents(early), rng, part(progress, 0, 0.5))
-        self._read(early, part(progress, 0.5, 1), new=False)
+        self.read(early, part(progress, 0.5, 1), new=False)
         overlaps = np.einsum("aw,bw->ab", np.sqrt(before), np.sqrt(self.components_))
         self.__dict__.update(vars(self.keeping(linear_sum_assignment(overlaps, maximize=True)[1])))
 
-    def _read(self, counts: sp.csr_matrix, progress: Progress, new: bool) -> None:
+    def read(self, counts: sp.csr_matrix, progress: Progress, new: bool) -> None:
         """One pass in batches of equal size, shuffled so that a file sorted by subject does as well as any other."""
         order = np.random.default_rng([self.seed_, self.steps_]).permutation(counts.shape[0])
         batches = np.array_split(order, -(-len(order) // self.batch_size))

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
+
+intrinsic: Any = extending.intrinsic
 
 FLOAT_LANES = 16
 SCORE_LANES = 32
@@ -59,7 +60,9 @@ class _Rows:
 
     def vectors(self, position: int, vector: Any, skip: int = 0) -> Any:
         """A loop over the offsets of a row's vectors."""
-        return cgutils.for_range_slice(self.builder, _I64(skip * vector.count), self.width(position), _I64(vector.count))
+        return cgutils.for_range_slice(
+            self.builder, _I64(skip * vector.count), self.width(position), _I64(vector.count)
+        )
 
     def at(self, start: Any, offset: Any, vector: Any) -> Any:
         return self.builder.bitcast(self.builder.gep(start, [offset]), vector.as_pointer())

@@ -1,6 +1,6 @@
 """How good topics are, how they match between fits, and how many to ask for."""
 
-from topicexplorer.quality.choosing import Choice, choose_k, recommend
+from topicexplorer.quality.choosing import Choice, choose_k, recommend, search_k
 from topicexplorer.quality.comparison import compare
 from topicexplorer.quality.cooccurrence import coherence, document_npmi
 from topicexplorer.quality.diagnostics import Flag, diagnose
@@ -41,6 +41,7 @@ __all__ = [
     "load_vectors",
     "match_topics",
     "recommend",
+    "search_k",
     "stability",
     "sweep",
     "top_words",

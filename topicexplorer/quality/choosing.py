@@ -4,7 +4,7 @@ No one measure can: perplexity goes on falling on real text, and stability is be
 the evidence is added up, each piece in units of how much it varies by chance.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -83,10 +83,10 @@ def _next_to_try(trials: Sequence[Trial]) -> int | None:
     return max(round((low * high) ** 0.5), low + 1)
 
 
-def choose_k(
+def search_k(
     counts: sp.csr_matrix, fit: Fit, progress: Progress = silent, *, seed: int = 0, embeddings: np.ndarray | None = None
-) -> Trial:
-    """Sweep the candidate numbers of topics, try a few more around the best, and return the winner."""
+) -> Iterator[Trial]:
+    """Sweep the candidate numbers of topics, then try a few more around the best."""
     runner = Trials(counts, fit, seed, embeddings)
     ks = candidate_ks(runner.counts)
     steps = len(ks) + REFINEMENTS
@@ -96,5 +96,11 @@ def choose_k(
         if k is None:
             break
         trials.append(runner.run(k, part(progress, step / steps, (step + 1) / steps)))
+        yield trials[-1]
     progress(1)
-    return recommend(trials).best
+
+
+def choose_k(
+    counts: sp.csr_matrix, fit: Fit, progress: Progress = silent, *, seed: int = 0, embeddings: np.ndarray | None = None
+) -> Trial:
+    return recommend(list(search_k(counts, fit, progress, seed=seed, embeddings=embeddings))).best

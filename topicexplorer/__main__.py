@@ -1,0 +1,3 @@
+from topicexplorer.cli import main
+
+main()

@@ -1,0 +1,92 @@
+"""Folders and groups of ideas for a project's rows, with the analyst's changes applied."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from topicexplorer.corpus import parse_numbers
+from topicexplorer.curation.topics import Topics
+from topicexplorer.explore import working_set
+from topicexplorer.explore.folders import make_folders
+from topicexplorer.explore.ideas import Ideas, group_ideas
+from topicexplorer.store import Arrays, digest, pack, unpack
+
+
+def folders(topics: Topics) -> np.ndarray:
+    """Each row's folder name, or None."""
+    labels = [topics.label(topic_id) for topic_id in topics.kept]
+
+    def sort() -> np.ndarray:
+        rows, named = working_set.rows_of(topics), np.full(len(topics.collection), None, object)
+        folder, names = make_folders(working_set.shares_of(topics), labels, topics.state.folders)
+        named[rows] = np.array([*names, None], object)[folder]
+        return named
+
+    return topics.store.memo(("folders", topics.shares_key, topics.state.folders, *labels), sort)
+
+
+@dataclass(eq=False)
+class IdeaGroups:
+    """`members` is indexed by row: idea_group, representative, confirmed. A group is named by its lowest row + 1."""
+
+    members: pd.DataFrame
+    related: dict[int, list[int]]
+
+    def ranked(self, topics: Topics, column: str | None) -> pd.DataFrame:
+        """By group: entries, row (the representative's), confirmed, and the total of a numeric column."""
+        members = self.members.assign(row=self.members.index)
+        grouped = members.sort_values("representative", ascending=False, kind="stable").groupby("idea_group")
+        table = grouped.agg(entries=("row", "size"), row=("row", "first"), confirmed=("confirmed", "all"))
+        if column:
+            numbers = parse_numbers(topics.collection.column(column))[members.index]
+            table["total"] = numbers.groupby(members["idea_group"]).sum()
+        return table.sort_values("total" if column else "entries", ascending=False, kind="stable")
+
+
+def _found(topics: Topics) -> Ideas:
+    rows, collection = working_set.rows_of(topics), topics.collection
+
+    def compute() -> Arrays:
+        vectors = None
+        if topics.fit.info.masked is not None:
+            pieces = []
+            for position, _, inside in collection.scatter(rows):
+                counts = collection.batches[position].counts(topics.counting)
+                each = topics.fit.inputs(collection.batches[position], topics.counting)["embeddings"]
+                pieces.append((counts.roll_up(counts.weights(rare_too=True)) @ each)[inside])
+            vectors = np.vstack(pieces)
+            vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-30
+        found = group_ideas(topics.counts(rows), working_set.shares_of(topics), vectors)
+        return {"group": found.group, "links": pack([found.representative, found.related])}
+
+    stored = topics.store.cached(digest("ideas", topics.shares_key), compute)
+    return Ideas(stored["group"], *unpack(stored["links"], tuple[dict[int, int], dict[int, list[int]]]))
+
+
+def ideas(topics: Topics) -> IdeaGroups:
+    found, rows = _found(topics), working_set.rows_of(topics)
+    group = pd.Series(-1, np.arange(len(topics.collection)))
+    group[rows] = found.group
+    decided = pd.Series(topics.state.ideas, dtype=int)
+    group[decided.index.astype(int)] = np.where(decided > 0, decided + len(group), -1)
+    group = group[(group >= 0) & group.duplicated(keep=False)]
+    names = group.index.to_series().groupby(group).min() + 1
+    leads = pd.Series(group.index.isin(rows[list(found.representative.values())]), group.index)
+    chosen = leads.groupby(group).idxmax()
+    members = pd.DataFrame(
+        {
+            "idea_group": group.map(names),
+            "representative": group.index.isin(chosen),
+            "confirmed": group.index.isin(decided.index),
+        }
+    )
+    now = {old: members["idea_group"].get(rows[lead]) for old, lead in found.representative.items()}
+    related = {
+        int(new): [
+            int(other) for old_other in found.related.get(old, []) if (other := now.get(old_other)) not in (None, new)
+        ]
+        for old, new in now.items()
+        if new is not None
+    }
+    return IdeaGroups(members.sort_values("idea_group", kind="stable"), related)

@@ -1,0 +1,1 @@
+"""One script a page. A page calls the package and draws; it computes nothing."""

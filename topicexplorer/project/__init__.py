@@ -1,0 +1,1 @@
+"""Projects on disk, and the work that is done on them."""

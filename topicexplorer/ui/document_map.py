@@ -1,0 +1,128 @@
+"""The map of documents."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from topicexplorer.curation.colours import NO_TOPIC_COLOUR, PALETTE, colour
+from topicexplorer.curation.topics import Topics
+from topicexplorer.explore.layout import label_positions
+from topicexplorer.ui import charts
+from topicexplorer.ui.literal import plot, short
+
+MOST_DRAWN = 20_000
+MOST_LABELS = 40
+LABEL_WIDTH, LABEL_HEIGHT = 0.0062, 0.042
+"""A character's width and a label's height, as parts of the map."""
+
+
+def drawn_rows(points: pd.DataFrame) -> pd.DataFrame:
+    return points if len(points) <= MOST_DRAWN else points.sample(MOST_DRAWN, random_state=0).sort_index()
+
+
+def _hovers(topics: Topics, rows: np.ndarray) -> np.ndarray:
+    """The start of each text, in lines. Shorter on a crowded map, since they all travel to the browser."""
+
+    def wrap(text: str) -> str:
+        return "<br>".join(plot(line) for line in re.findall(r".{1,59}(?: |$)|.{40}", short(text, length)))
+
+    length = 240 if len(rows) < 5000 else 110
+    key = "hovers", topics.collection.key, topics.counting.recipe.columns, rows.tobytes()
+    return topics.store.memo(key, lambda: np.array([wrap(text) for text in topics.texts(rows)], object))
+
+
+def _labels(topics: Topics, points: pd.DataFrame, dark: bool) -> list[dict]:
+    """At each topic's densest spot, largest topic first, leaving out any that would cover another."""
+    leading, xy = topics.labels.topic[points.index], points.to_numpy()
+    spots = topics.store.memo(("spots", topics.labels_key, len(points)), lambda: label_positions(xy, leading))
+    span, taken, annotations = np.ptp(xy, axis=0) + 1e-9, [], []
+    for topic_id in sorted(spots.keys() - {0}, key=lambda t: -topics.size(t))[:MOST_LABELS]:
+        text = short(topics.label(topic_id), 28)
+        for lift in (0, 1, -1):
+            x, y = np.array(spots[topic_id]) / span + (0, lift * LABEL_HEIGHT)
+            if not any(
+                abs(x - a) < (len(text) + n + 4) * LABEL_WIDTH / 2 and abs(y - b) < LABEL_HEIGHT * 0.99
+                for a, b, n in taken
+            ):
+                taken.append((x, y, len(text)))
+                style = {
+                    "bgcolor": "rgba(17,21,28,.8)" if dark else "rgba(255,255,255,.85)",
+                    "bordercolor": colour(topic_id),
+                    "font": {"size": 12, "color": "#F2F5F9" if dark else "#1C2330"},
+                }
+                annotations.append(
+                    {
+                        "x": x * span[0],
+                        "y": y * span[1],
+                        "text": plot(text),
+                        "showarrow": False,
+                        "borderpad": 2,
+                        **style,
+                    }
+                )
+                break
+    return annotations
+
+
+def figure(
+    topics: Topics, points: pd.DataFrame, groups: pd.Series | None, lit: np.ndarray | None, dark: bool
+) -> go.Figure:
+    """Coloured by topic, or by `groups`. Rows that are not `lit` fade. `customdata` is the row number."""
+    shown = drawn_rows(points)
+    rows = shown.index.to_numpy()
+    hovers, size = _hovers(topics, rows), float(np.clip(260 / np.sqrt(len(rows)), 3, 11))
+    if groups is None:
+        codes = topics.labels.topic[rows]
+        styles = {
+            code: (topics.label(code) if code else "No topic", colour(code)) for code in np.unique(codes).tolist()
+        }
+    else:
+        codes = groups.cat.codes.to_numpy()[rows]
+        styles = {code: (str(name), PALETTE[code % len(PALETTE)]) for code, name in enumerate(groups.cat.categories)}
+    on = np.ones(len(rows), bool) if lit is None else lit[rows]
+    faint = {"color": NO_TOPIC_COLOUR, "size": size * 0.8, "opacity": 0.18}
+    traces = [
+        go.Scattergl(
+            x=shown["x"][~on], y=shown["y"][~on], mode="markers", marker=faint, hoverinfo="skip", showlegend=False
+        )
+    ]
+    for code, (name, shade) in styles.items():
+        own = on & (codes == code)
+        traces.append(
+            go.Scattergl(
+                x=shown["x"][own],
+                y=shown["y"][own],
+                mode="markers",
+                name=plot(name, 40),
+                marker={"color": shade, "size": size, "opacity": 0.75},
+                customdata=rows[own].tolist(),
+                text=hovers[own],
+                hovertemplate="<b>%{fullData.name}</b><br>%{text}<extra></extra>",
+            )
+        )
+    layout = {
+        "dragmode": "lasso",
+        "showlegend": groups is not None,
+        "legend": {"itemsizing": "constant"},
+        "uirevision": "map",
+    }
+    return charts.figure(traces, 620, annotations=_labels(topics, points, dark), **charts.HIDDEN_AXES, **layout)
+
+
+def selected_rows(selection: dict, points: pd.DataFrame) -> np.ndarray:
+    """The chosen points' rows and, where a sample is drawn, the undrawn rows inside the same outline."""
+    rows = np.array([point["customdata"] for point in selection["points"] if "customdata" in point], int)
+    if len(points) > MOST_DRAWN:
+        x, y = points.to_numpy().T
+        boxes = [
+            {"x": [b["x"][n] for n in (0, 1, 1, 0)], "y": [b["y"][n] for n in (0, 0, 1, 1)]} for b in selection["box"]
+        ]
+        for outline in (*selection["lasso"], *boxes):
+            inside, corners = np.zeros(len(points), bool), list(zip(outline["x"], outline["y"], strict=True))
+            for (ax, ay), (bx, by) in zip(corners, corners[1:] + corners[:1], strict=True):
+                if ay != by:
+                    inside ^= ((ay > y) != (by > y)) & (x < ax + (bx - ax) * (y - ay) / (by - ay))
+            rows = np.concatenate([rows, points.index[inside]])
+    return np.unique(rows)

@@ -1,0 +1,36 @@
+"""Users' text stays text: each function makes it safe for one kind of markup."""
+
+import html
+import re
+
+_JOINER = "\u2060"
+
+
+def md(text: object) -> str:
+    """For Markdown, on one line. Streamlit finds emoji, arrows and links after unescaping, so those are broken up."""
+    line = " ".join(str(text).split())
+    line = re.sub(r"(:(?=\S)|-(?=[->])|<(?=[-=])|[>~](?==)|(?<=www)\.|@)", rf"\1{_JOINER}", line)
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", line)
+
+
+def tag(text: object) -> str:
+    """For HTML."""
+    return html.escape(str(text))
+
+
+def plot(text: object, length: int = 60) -> str:
+    """For Plotly, which knows a few tags and entities."""
+    return html.escape(short(text, length), quote=False)
+
+
+def short(text: object, length: int) -> str:
+    line = " ".join(str(text)[: 4 * length].split())
+    return line if len(line) <= length else f"{line[: length - 1].rstrip()}…"
+
+
+def percent(share: float) -> str:
+    return f"{share:.{int(0 < share < 0.095)}%}"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
