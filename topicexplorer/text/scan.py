@@ -169,22 +169,30 @@ def _segments(run: str) -> tuple[str, ...]:
 
 def _split_unspaced(whole: Scan) -> Scan:
     """Cut runs of Chinese, Japanese, Thai and the like into words, each distinct run once."""
-    runs = {i for i, form in enumerate(whole.forms) if not form.isascii() and UNSPACED.match(form)}
+    runs = [i for i, form in enumerate(whole.forms) if not form.isascii() and UNSPACED.match(form)]
     if not runs:
         return whole
-    split = [_segments(form) if i in runs else (form,) for i, form in enumerate(whole.forms)]
-    pieces = [piece for parts in split for piece in parts]
-    forms, piece_ids = numbered(pieces[FIRST_FORM:])
-    piece_ids = np.concatenate([np.arange(FIRST_FORM, dtype=np.int32), piece_ids + FIRST_FORM])
-    sizes = np.array([len(parts) for parts in split], np.int32)
-    repeats = sizes[whole.ids]
-    heads = np.concatenate([[0], repeats.cumsum()])
-    piece = np.repeat((sizes.cumsum() - sizes)[whole.ids] - heads[:-1], repeats) + np.arange(heads[-1])
-    gaps = np.full(len(piece), ADJACENT, np.uint8)
-    gaps[heads[:-1]] = whole.gaps
-    places = None
-    if whole.places is not None:
+    split = [_segments(whole.forms[run]) for run in runs]
+    pieces, piece_ids = numbered(piece for parts in split for piece in parts)
+    sizes = np.zeros(len(whole.forms), np.int32)
+    sizes[runs] = [len(parts) for parts in split]
+    # Only the runs' tokens are worked on, since one Chinese name may stand among millions of English words.
+    at = np.flatnonzero((sizes > 0)[whole.ids])
+    repeats = sizes[whole.ids[at]]
+    owner = np.repeat(at, repeats)
+    step = np.arange(len(owner)) - np.repeat(repeats.cumsum() - repeats, repeats)
+    piece = (sizes.cumsum() - sizes)[whole.ids[owner]] + step
+    later = step > 0
+
+    def spliced(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+        old[at] = new[~later]
+        return np.insert(old, owner[later] + 1, new[later], axis=0)
+
+    places = whole.places
+    if places is not None:
         within = [pair for parts in split for pair in pairwise([0, *accumulate(len(p.encode()) for p in parts)])]
-        places = np.repeat(whole.places[:, :1], repeats, axis=0) + np.array(within)[piece]
-        places[heads[1:] - 1, 1] = whole.places[:, 1]
-    return Scan([""] * FIRST_FORM + forms, piece_ids[piece], gaps, heads[whole.starts], places)
+        places = spliced(places, places[owner, :1] + np.array(within)[piece])
+    ids = spliced(whole.ids, len(whole.forms) + piece_ids[piece])
+    gaps = spliced(whole.gaps, np.where(later, ADJACENT, whole.gaps[owner]))
+    forms = ["" if size else form for form, size in zip(whole.forms, sizes.tolist(), strict=True)]
+    return Scan(forms + pieces, ids, gaps, whole.starts + owner[later].searchsorted(whole.starts), places)
