@@ -41,7 +41,7 @@ def _progress_bar() -> Iterator["Progress"]:
     columns = bars.TextColumn("{task.description}"), bars.BarColumn(), bars.TimeRemainingColumn()
     with bars.Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
         task = bar.add_task("Working", total=1)
-        yield lambda done, preview=None: bar.update(task, completed=done)
+        yield lambda done, preview=None: bar.update(task, completed=done, description=getattr(preview, "stage", None))
 
 
 def _pairs(given: Words, option: str) -> list[tuple[str, str]]:

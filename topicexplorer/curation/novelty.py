@@ -14,6 +14,8 @@ from topicexplorer.store import digest
 
 POOREST = 0.02
 """A new document fits poorly if it is explained less well than all but this share of the old ones."""
+MARGIN = 0.15
+"""The topics were fitted to the old documents, so any new one is explained a little less well."""
 EXTRA_TOPICS = 5
 FEWEST_DOCUMENTS = 5
 MOST_NEW_PASSAGES = 10_000
@@ -48,7 +50,7 @@ def poor_fits(topics: Topics, batch: Batch, why: np.ndarray) -> np.ndarray:
     usual = _explanation(topics, old.matrix, topics.strand_shares(pruning=False), old.tokens.dropped)
     shares = topics.labeller.infer(counts.matrix, pruning=False).shares
     weights = counts.weights(rare_too=True)
-    poor = _explanation(topics, counts.matrix, shares, counts.tokens.dropped) < np.quantile(usual, POOREST)
+    poor = _explanation(topics, counts.matrix, shares, counts.tokens.dropped) < np.quantile(usual, POOREST) - MARGIN
     mostly = np.bincount(counts.rows, weights * poor) > np.bincount(counts.rows, weights) / 2
     return unlabelled | (mostly & (why == Why.LABELLED))  # type: ignore[no-any-return]
 

@@ -53,7 +53,7 @@ class Topics(CuratedModel):
         def of_batch(position: int) -> Labels:
             batch, (first, last) = self.collection.batches[position], self.collection.starts[position : position + 2]
             fixed = {int(row - first): state.resolve(t) for row, t in state.corrections.items() if first <= row < last}
-            key = digest("labels", self._mixes_keys[position], rules, sorted(fixed.items()), state.threshold)
+            key = digest("labels", self._mixes_keys[position], list(rules.items()), sorted(fixed.items()), state.threshold)
             return Labels(**batch.store.cached(key, lambda: vars(self.labels_for(batch, self.mixes(position), fixed))))
 
         return self.store.memo(
@@ -63,7 +63,7 @@ class Topics(CuratedModel):
     @cached_property
     def labels_key(self) -> str:
         state = self.state
-        return digest(self.shares_key, state.rules(), sorted(state.corrections.items()), state.threshold)
+        return digest(self.shares_key, list(state.rules().items()), sorted(state.corrections.items()), state.threshold)
 
     @property
     def answers(self) -> int:

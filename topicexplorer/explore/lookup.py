@@ -12,6 +12,7 @@ from topicexplorer.curation.counting import counting_for
 from topicexplorer.curation.topics import Topics
 from topicexplorer.errors import UserError
 from topicexplorer.explore import working_set
+from topicexplorer.explore.keywords import word_families
 from topicexplorer.explore.neighbours import distances, nearest_words, word_topics
 from topicexplorer.explore.query import containing, parse_query, snippet
 from topicexplorer.explore.recommend import BasketIndex, Recommender
@@ -49,7 +50,7 @@ def search_index(topics: Topics) -> tuple[Counting, SearchIndex]:
     def keywords() -> KeywordIndex:
         scattered = collection.scatter(working_set.rows_of(topics))
         pieces = [collection.batches[n].counts(counting).by_row[inside] for n, _, inside in scattered]
-        return KeywordIndex(sp.vstack(pieces, format="csr"))
+        return KeywordIndex(sp.vstack(pieces, format="csr"), word_families(counting.vocabulary))
 
     def index() -> SearchIndex:
         return SearchIndex(topics.store.memo(("keywords", counting.key), keywords), None, working_set.shares_of(topics))

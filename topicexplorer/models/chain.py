@@ -18,6 +18,9 @@ SEARCH_HEAT, DRAW_HEAT = 1.14, 1.09
 LOOSENING = 0.1
 """While sampling, the word prior weighs about this share of an average topic's tokens."""
 SMALLEST_ALPHA = 1e-4
+MOST_ALPHA = 0.15
+"""Σα stays below this share of a document's length. Before topics have formed, the best-fitting α is one so large
+that every document has the same mix, and from there they never would."""
 STRIDE = 8
 """Sweeps between updates of the priors."""
 SETTLED = 0.05
@@ -43,6 +46,7 @@ class Chain:
         self.beta = self.loose_beta = beta or LOOSENING * float(counts.data.sum()) / (n_topics * counts.shape[1])
         self.alpha = np.full(n_topics, min(0.1, 5 / n_topics))
         self.sampler = Sampler(counts, self.alpha, self.beta, rng)
+        self.most_alpha = MOST_ALPHA * float(np.mean(self.sampler.lengths[self.sampler.lengths > 0]))
         self.sweeps = 0
 
     def preview(self) -> np.ndarray:
@@ -54,7 +58,7 @@ class Chain:
         docs, words = sampler.histograms()
         for _ in range(3):
             alpha = tables(docs, self.alpha) / exposure(sampler.lengths, self.alpha.sum())
-            self.alpha = np.clip(alpha, SMALLEST_ALPHA, 1e3)
+            self.alpha = np.maximum(alpha * min(1, self.most_alpha / alpha.sum()), SMALLEST_ALPHA)
             mass = tables(words, self.beta).sum() / exposure(sampler.sizes, sampler.n_words * self.beta)
             self.beta = self.fixed_beta or float(np.clip(mass / sampler.n_words, 1e-4, 1e3))
         sampler.set_priors(self.alpha, self.loose_beta**0.8 * self.beta**0.2)

@@ -88,16 +88,15 @@ def listed(listing: Listing) -> None:
             )
 
 
-st.title("Topic Explorer")
-where = "this computer" if workspace.local else "this server"
-st.markdown(
-    f"Find out what a pile of documents is about, name the topics, and label every row. Nothing leaves {where}."
-)
-try:
-    new_project()
-except UserError as error:
-    st.error(md(error))
-if projects := workspace.projects():
-    st.header("Your projects")
-    for each in projects:
-        listed(each)
+with st.container(key="home"):
+    st.title("Topic Explorer")
+    where = "this computer" if workspace.local else "this server"
+    st.write(f"Find out what your documents are about, name the topics, and label every row. Nothing leaves {where}.")
+    try:
+        new_project()
+    except UserError as error:
+        st.error(md(error))
+    if projects := workspace.projects():
+        st.header("Your projects")
+        for each in projects:
+            listed(each)

@@ -1,6 +1,7 @@
 """Progress as people see it."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,17 +9,21 @@ import numpy as np
 from topicexplorer.progress import Progress, part
 
 
+@dataclass(frozen=True)
+class Status:
+    """A preview that names what is being done. Calling it lists a few words of the topics so far, if there are any."""
+
+    stage: str
+    weights: Callable[[], Any] | None
+    words: list[str] | None
+
+    def __call__(self) -> list[list[str]]:
+        if self.weights is None or self.words is None:
+            return []
+        return [[self.words[word] for word in np.argsort(row)[:-7:-1]] for row in self.weights()[:12]]
+
+
 def stage(progress: Progress, start: float, end: float, title: str, words: list[str] | None = None) -> Progress:
-    """Like `part`, with a preview for people: what is being done and, given the `words`, the topics so far."""
+    """Like `part`, with a `Status` as the preview."""
     inner = part(progress, start, end)
-
-    def report(done: float, preview: Callable[[], Any] | None = None, /) -> None:
-        def describe() -> dict[str, Any]:
-            if preview is None or words is None:
-                return {"stage": title}
-            weights = np.asarray(preview()[:12], np.float32)
-            return {"stage": title, "topics": [[words[w] for w in np.argsort(-row)[:6]] for row in weights]}
-
-        inner(done, describe)
-
-    return report
+    return lambda done, preview=None: inner(done, Status(title, preview, words))

@@ -88,6 +88,8 @@ class Trainer:
         for position, batch in enumerate(self.collection.batches):
             counts = batch.counts(self.counting)
             matrix, usable = counts.matrix, counts.weights(rare_too=self.masked is not None) > 0
+            if self.masked:
+                matrix = sp.csr_matrix(matrix.multiply(~np.isin(np.arange(matrix.shape[1]), self.masked)))
             if self.holding:
                 matrix, usable = self._unexplained(self.holding, position, matrix, usable)
             matrices.append(matrix if usable.all() else matrix[usable])

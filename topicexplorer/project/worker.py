@@ -28,14 +28,15 @@ def main() -> None:
             print(json.dumps(news), file=channel, flush=True)
 
     def run(number: int, folder: str, task: str, arguments: dict[str, Any]) -> None:
-        reported = 0.0
+        reported, stage = 0.0, ""
 
         def progress(done: float, preview: Callable[[], Any] | None = None, /) -> None:
-            nonlocal reported
+            nonlocal reported, stage
             if number not in wanted:
                 raise Cancelled
-            if time.monotonic() - reported > REPORT_SECONDS:
-                send(number=number, done=float(min(done, 1)), **preview() if preview else {})
+            if time.monotonic() - reported > REPORT_SECONDS or getattr(preview, "stage", stage) != stage:
+                stage, topics = getattr(preview, "stage", stage), preview() if preview else []
+                send(number=number, done=float(min(done, 1)), stage=stage, **{"topics": topics} if topics else {})
                 reported = time.monotonic()
 
         try:

@@ -211,10 +211,7 @@ def topic_map(topics: Topics, links: np.ndarray | None = None) -> go.Figure:
 def topic_tree(topics: Topics) -> go.Figure:
     tree = relations.topic_tree(topics.distributions(topics.kept))
     ids = [topics.kept[position] for position in tree.order]
-    x, y = (
-        np.pad(corners, [(0, 0), (0, 1)], constant_values=np.nan).ravel() for corners in (tree.distances, tree.places)
-    )
-    branches = go.Scatter(x=x, y=y, mode="lines", line_color=NO_TOPIC_COLOUR, hoverinfo="skip")
+    branches = go.Scatter(x=tree.distances, y=tree.places, mode="lines", line_color=NO_TOPIC_COLOUR, hoverinfo="skip")
     marker = {"color": [colour(topic_id) for topic_id in ids], "size": 10}
     leaves = go.Scatter(x=[0] * len(ids), y=list(range(len(ids))), mode="markers", marker=marker, hoverinfo="skip")
     axis = _named_axis([topics.label(topic_id) for topic_id in ids])

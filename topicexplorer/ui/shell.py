@@ -33,7 +33,6 @@ def run() -> None:
         access.turn_away()
         return
     WORKER.wake()
-    st.logo(ICON)
     problem = session.begin(workspace)
     opened = "project" in st.session_state and not problem
     baskets = opened and session.project().storage.settings().recipe.columns.items
@@ -42,6 +41,7 @@ def run() -> None:
     if going := st.session_state.pop("going", None):
         routes.go(going[0], **going[1])
     if opened:
+        st.logo(ICON)
         _history()
     if not workspace.local:
         st.sidebar.button("Sign out", on_click=st.logout, type="tertiary", icon=":material/logout:")

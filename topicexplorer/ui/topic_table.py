@@ -17,8 +17,8 @@ from topicexplorer.quality import MEASURES, Flag
 from topicexplorer.ui import routes, session
 from topicexplorer.ui.remedies import TITLES
 
-ROW_HEIGHT = 36
-MOST_ROWS_AT_ONCE = 30
+ROW_HEIGHT = 54
+MOST_ROWS_AT_ONCE = 16
 
 
 @dataclass
@@ -76,34 +76,35 @@ def show(
         routes.go_later("topic", topic=frame["topic_id"][st.session_state["open-topic"]["row"]])
 
     size = f"Of {topics.answers:,} documents that have an answer, how many have this topic"
+    words_width = 400 - 62 * bool(trends) - 104 * int(frame["warning"].any()) - 100 * int(frame["group"].any())
     columns = {
         "tick": kinds.CheckboxColumn("", width=32),
-        "open": kinds.ButtonColumn("Open", width=48, type="tertiary", on_click=open_topic, key="open-topic"),
+        "open": kinds.ButtonColumn("", width=36, type="tertiary", on_click=open_topic, key="open-topic"),
         "colour": kinds.ImageColumn("", width=32),
         "label": kinds.TextColumn(
-            "Label", width=205, max_chars=edits.LONGEST_LABEL, help="Double-click a label to change it"
+            "Label", width=175, max_chars=edits.LONGEST_LABEL, help="Double-click a label to change it"
         ),
         "group": kinds.TextColumn("Group", width=100) if frame["group"].any() else None,
-        "top_words": kinds.TextColumn("Top words", width=215 if trends else 295),
+        "top_words": kinds.TextColumn("Top words", width=words_width),
         "documents": kinds.ProgressColumn(
             "Documents",
-            width=112,
+            width=100,
             format="%d",
             max_value=max(int(frame["documents"].max()), 1),
             help=size,
             color="blue",
         ),
-        "percent": kinds.NumberColumn("%", width=52, format="%.1f", help=size),
+        "percent": kinds.NumberColumn("%", width=46, format="%.1f", help=size),
         "share": kinds.NumberColumn(
-            "Mean share", width=82, format="%.1f%%", help="This topic's average part of a document"
+            "Mean share", width=78, format="%.1f%%", help="This topic's average part of a document"
         ),
-        "coherence": kinds.NumberColumn("Coherence", width=80, format="%.2f", help=MEASURES[measure].help),
+        "coherence": kinds.NumberColumn("Coherence", width=74, format="%.2f", help=MEASURES[measure].help),
         "trend": kinds.LineChartColumn(
-            "Trend", width=76, y_min=0, color="blue", help="Share of documents, early to late"
+            "Trend", width=62, y_min=0, color="blue", help="Share of documents, early to late"
         )
         if trends
         else None,
-        "warning": kinds.TextColumn("Warning", width=112) if frame["warning"].any() else None,
+        "warning": kinds.TextColumn("Warning", width=104) if frame["warning"].any() else None,
     }
     shown = [name for name, column in columns.items() if column]
     edited = st.data_editor(
@@ -115,7 +116,7 @@ def show(
         disabled=[name for name in shown if name not in ("tick", "label")],
         hide_index=True,
         row_height=ROW_HEIGHT,
-        height=38 + ROW_HEIGHT * min(len(frame), MOST_ROWS_AT_ONCE),
+        height=36 + ROW_HEIGHT * min(len(frame), MOST_ROWS_AT_ONCE),
         placeholder="n/a",
     )
     st.caption("Most coherent first. Double-click a label to rename it. Click a heading to sort.")
