@@ -1,12 +1,19 @@
 """What all benchmarks share: the corpus folder, a stopwatch and Markdown tables."""
 
 import argparse
+import atexit
+import shutil
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import pandas as pd
+import psutil
 
 T = TypeVar("T")
 
@@ -21,6 +28,26 @@ def arguments(description: str | None, cases: list[str]) -> argparse.Namespace:
 
 def load(corpora: Path, name: str) -> pd.DataFrame:
     return pd.read_json(corpora / f"{name}.jsonl.gz", lines=True, dtype=False, convert_dates=False)
+
+
+def scratch() -> Path:
+    """A new folder that is deleted when the benchmark ends."""
+    folder = tempfile.mkdtemp(prefix="topic-benchmark-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
+
+
+def process(*command: object) -> tuple[float, float]:
+    """Run a fresh Python process. Returns its seconds, and its peak memory in MB."""
+    start, peak = time.perf_counter(), 0
+    with psutil.Popen([sys.executable, *map(str, command)], stdout=subprocess.DEVNULL) as child:
+        while child.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, child.memory_info().rss)
+            time.sleep(0.02)
+    if child.returncode:
+        raise RuntimeError(f"{command} failed")
+    return time.perf_counter() - start, peak / 1e6
 
 
 def timed(work: Callable[[], T]) -> tuple[float, T]:

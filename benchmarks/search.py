@@ -8,13 +8,13 @@ from pathlib import Path
 
 import bm25s
 import numpy as np
+import pandas as pd
 import Stemmer
 
-from benchmarks.harness import arguments, load, show, timed
-from topicexplorer.explore.neighbours import DISTANCES, distances
-from topicexplorer.explore.search import PARTS, KeywordIndex, SearchIndex, matching, search_settings, word_families
-from topicexplorer.models.lda import LDA
-from topicexplorer.text import TextSettings, count
+from benchmarks.harness import arguments, load, scratch, show, timed
+from topicexplorer import Project, UserError
+from topicexplorer.explore import lookup
+from topicexplorer.explore.neighbours import DISTANCES
 
 Ranker = Callable[[str], np.ndarray]
 """A query to one score a document."""
@@ -54,11 +54,8 @@ def labelled(corpora: Path, name: str) -> tuple[list[str], dict[str, Queries]]:
 CASES = {"med": judged, "cranfield": judged, "wikipedia": encyclopedia, "20ng": labelled, "banking77": labelled}
 
 
-def default_shares(texts: list[str]) -> np.ndarray:
-    vocabulary, tokens = count(texts, TextSettings())
-    counts = tokens.matrix(len(vocabulary.words))
-    shares = LDA(int(np.clip(round(len(texts) ** 0.5 / 2), 3, 30)), random_state=0).fit_transform(counts)
-    return shares * (counts.getnnz(axis=1) > 0)[:, None]
+def fitted(texts: list[str]) -> Project:
+    return Project.create(scratch(), pd.DataFrame({"text": texts}), "text").fit("lda")
 
 
 def peer(texts: list[str]) -> Ranker:
@@ -69,19 +66,29 @@ def peer(texts: list[str]) -> Ranker:
 
 
 def rankers(texts: list[str]) -> dict[str, Ranker]:
-    vocabulary, tokens = count(texts, search_settings(TextSettings()))
-    keywords = KeywordIndex(tokens.matrix(len(vocabulary.words)), word_families(vocabulary))
-    index = SearchIndex(keywords, None, default_shares(texts))
+    project = fitted(texts)
 
     def ours(*parts: str) -> Ranker:
-        return lambda query: index.scores(vocabulary.encode([query]).ids, parts).total
+        def rank(query: str) -> np.ndarray:
+            try:
+                if not parts:
+                    return (
+                        project.search(query, len(texts))
+                        .set_index("row")["score"]
+                        .reindex(range(len(texts)), fill_value=0)
+                        .to_numpy()
+                    )
+                return lookup.search(project.current, query, parts).scores.to_numpy()
+            except UserError:
+                return np.zeros(len(texts))
+
+        return lambda query: rank(query.replace('"', ""))
 
     return {
         "bm25s, stemmed": peer(texts),
-        "our BM25": ours("keywords"),
         "topic space alone": ours("topics"),
         "blend without topics": ours("keywords", "feedback"),
-        "whole blend": ours(*PARTS),
+        "Project.search": ours(),
     }
 
 
@@ -102,20 +109,10 @@ def precision_rows(texts: list[str], query_sets: dict[str, Queries]) -> Iterator
 
 
 def speed_rows(texts: list[str]) -> Iterator[dict[str, object]]:
-    shares = default_shares(texts)
-    vocabulary, tokens = count(texts, search_settings(TextSettings()))
-    counts = tokens.matrix(len(vocabulary.words))
-    KeywordIndex(counts[:100])
-    seconds, keywords = timed(lambda: KeywordIndex(counts, word_families(vocabulary)))
-    yield {"step": "index the words", "ms": 1000 * seconds}
-    seconds, index = timed(lambda: SearchIndex(keywords, None, shares))
-    yield {"step": "add the topics", "ms": 1000 * seconds}
-
-    def search(row: int) -> np.ndarray:
-        return matching(index.scores(vocabulary.encode([" ".join(texts[row].split()[:8])]).ids))
-
-    steps: dict[str, Callable[[int], np.ndarray]] = {"search": search}
-    steps |= {f"neighbours, {name}": lambda row, name=name: distances(shares, shares[row], name) for name in DISTANCES}
+    project = fitted(texts)
+    yield {"step": "first search, which builds the index", "ms": 1000 * timed(lambda: project.search("film"))[0]}
+    steps: dict[str, Callable[[int], object]] = {"search": lambda row: project.search(" ".join(texts[row].split()[:8]))}
+    steps |= {f"neighbours, {name}": partial(project.similar, measure=name) for name in DISTANCES}
     for name, step in steps.items():
         yield {"step": name, "ms": 1000 * float(np.median([timed(partial(step, row))[0] for row in range(30)]))}
 

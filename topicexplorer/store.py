@@ -156,3 +156,16 @@ class Store:
 
     def _paths(self, key: str) -> list[Path]:
         return [self.folder / place / f"{key}.npz" for place in ("kept", "cache")] if self.folder else []
+
+
+class Scratch(Store):
+    """Remembers results only for as long as it lives itself."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.results: dict[Any, Any] = {}
+
+    def memo(self, key: Any, compute: Callable[[], T]) -> T:
+        if key not in self.results:
+            self.results[key] = compute()
+        return self.results[key]  # type: ignore[no-any-return]

@@ -1,6 +1,7 @@
 """Starts the real app, and drives it as a person would."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -14,6 +15,17 @@ from playwright.sync_api import expect
 ROOT = Path(__file__).parents[2]
 WAIT_MS = 120_000
 expect.set_options(timeout=WAIT_MS)
+
+
+def chromium():
+    """The browser's path: TOPICEXPLORER_BROWSER, or the first one on PATH."""
+    names = os.environ.get("TOPICEXPLORER_BROWSER", "chromium"), "chromium-browser", "google-chrome", "chrome", "msedge"
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+def launch(playwright):
+    # The map needs WebGL, which a machine with no graphics card draws in software.
+    return playwright.chromium.launch(executable_path=chromium(), args=["--enable-unsafe-swiftshader"])
 
 
 def free_port():
@@ -37,7 +49,7 @@ def serving(home, port=None, command=None, cwd=None):
     """Yields the app's address and its process."""
     port = port or free_port()
     usual = [sys.executable, "-m", "topicexplorer", "--no-browser", "--port", str(port)]
-    environment = os.environ | {"TOPICEXPLORER_HOME": str(home), "PYTHONPATH": str(ROOT)}
+    environment = os.environ | {"TOPICEXPLORER_HOME": str(home)}
     process = subprocess.Popen(command or usual, cwd=cwd or ROOT, env=environment, stdout=subprocess.DEVNULL)
     try:
         wait_for(f"http://127.0.0.1:{port}/_stcore/health", process)
@@ -81,7 +93,12 @@ class Tab:
         return self.settle()
 
     def button(self, name):
-        return self.page.get_by_role("button").filter(has=self.page.get_by_text(name, exact=True)).locator("visible=true").first
+        return (
+            self.page.get_by_role("button")
+            .filter(has=self.page.get_by_text(name, exact=True))
+            .locator("visible=true")
+            .first
+        )
 
     def click(self, name):
         self.button(name).click()
@@ -125,7 +142,7 @@ class Tab:
     def cell(self, column, row):
         """The middle of a cell of the topics table, which is drawn on a canvas."""
         box = self.page.get_by_test_id("stDataFrame").first.bounding_box()
-        return box["x"] + {"tick": 17, "open": 54, "label": 200}[column], box["y"] + 54 * row + 62
+        return box["x"] + {"tick": 17, "open": 54, "label": 200}[column], box["y"] + 61 * row + 65
 
     def rename_in_table(self, row, label):
         self.page.mouse.dblclick(*self.cell("label", row), delay=30)

@@ -177,7 +177,9 @@ ACTIONS = {
 
 
 @settings(max_examples=20, derandomize=True, deadline=None)
-@given(st.lists(st.tuples(st.sampled_from(list(ACTIONS)), st.integers(0, 9), st.integers(0, 9)), min_size=3, max_size=7))
+@given(
+    st.lists(st.tuples(st.sampled_from(list(ACTIONS)), st.integers(0, 9), st.integers(0, 9)), min_size=3, max_size=7)
+)
 def test_random_edits_keep_every_promise(fitted_folder, tmp_path_factory, actions):
     project = Project.open(shutil.copytree(fitted_folder, tmp_path_factory.mktemp("random") / "p"))
     stack, labels = [everything(project)], {}
@@ -199,7 +201,9 @@ def test_random_edits_keep_every_promise(fitted_folder, tmp_path_factory, action
         exported = pd.read_csv(io.BytesIO(file.getvalue()))
         for row in topics.query("status == 'kept'").itertuples():
             column = exported.filter(regex=f"^topic {row.topic_id}:")
-            assert row.documents == (column.sum().item() if column.size else (exported["topic_id"] == row.topic_id).sum())
+            assert row.documents == (
+                column.sum().item() if column.size else (exported["topic_id"] == row.topic_id).sum()
+            )
     while len(stack) > 1:
         stack.pop()
         project.undo()

@@ -101,7 +101,11 @@ def test_a_bad_request_names_the_value_and_harms_nothing(project, arguments, mes
 
 @pytest.mark.parametrize(
     ("content", "options", "message"),
-    [(b"", {}, "empty"), (bytes(range(256)) * 20, {}, "text"), (b"a,b\nsome words here,2\n", {"text": "c"}, "“a”, “b”")],
+    [
+        (b"", {}, "empty"),
+        (bytes(range(256)) * 20, {}, "text"),
+        (b"a,b\nsome words here,2\n", {"text": "c"}, "“a”, “b”"),
+    ],
 )
 def test_a_bad_file_leaves_no_project_behind(tmp_path, content, options, message):
     (tmp_path / "in.csv").write_bytes(content)
@@ -200,4 +204,6 @@ def test_trends_and_groups_add_up_to_the_sizes(project):
 def test_stability_and_comparison(project):
     assert project.stability().tolist() == [1, 1, 1]
     table = project.fit("unigram").fit("lsi", k=3).compare().set_index("model")["perplexity"]
-    assert table.filter(like="LDA").item() < table.filter(like="Unigram").item() and table.filter(like="LSI").isna().all()
+    assert (
+        table.filter(like="LDA").item() < table.filter(like="Unigram").item() and table.filter(like="LSI").isna().all()
+    )

@@ -111,6 +111,14 @@ class Labeller:
             f"{self.fit.key if whole else 'pruned'}-{digest(self.key(pruning), batch.key)}", compute
         )
 
+    def row_embeddings(self, batch: Batch) -> np.ndarray | None:
+        """A unit vector a row, if the model reads embeddings."""
+        if not (inputs := self.fit.inputs(batch, self.counting)):
+            return None
+        counts = batch.counts(self.counting)
+        vectors = counts.roll_up(counts.weights(rare_too=True)) @ inputs["embeddings"]
+        return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-30)  # type: ignore[no-any-return]
+
     def mixes(self, batch: Batch, kept: list[int]) -> Mixes:
         """Rows x `kept`."""
         whole = self.by_row(batch, pruning=False)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from topicexplorer.curation import steps
 from topicexplorer.curation.collection import Collection
 from topicexplorer.curation.curated import CuratedModel
 from topicexplorer.curation.labeller import Labeller, Mixes
@@ -53,7 +54,9 @@ class Topics(CuratedModel):
         def of_batch(position: int) -> Labels:
             batch, (first, last) = self.collection.batches[position], self.collection.starts[position : position + 2]
             fixed = {int(row - first): state.resolve(t) for row, t in state.corrections.items() if first <= row < last}
-            key = digest("labels", self._mixes_keys[position], list(rules.items()), sorted(fixed.items()), state.threshold)
+            key = digest(
+                "labels", self._mixes_keys[position], list(rules.items()), sorted(fixed.items()), state.threshold
+            )
             return Labels(**batch.store.cached(key, lambda: vars(self.labels_for(batch, self.mixes(position), fixed))))
 
         return self.store.memo(
@@ -136,16 +139,14 @@ class Topics(CuratedModel):
         """The sample's passages x kept topics."""
         return self.strand_shares() @ sp.csr_matrix(self.labeller.gathering(self.kept))  # type: ignore[no-any-return]
 
-    def uses(self, topic_id: int) -> np.ndarray:
+    def uses(self, topic_id: int, words: list[int]) -> np.ndarray:
         """For each word, about how many of its uses in the corpus are this topic's."""
-
-        def sizes() -> np.ndarray:
-            return np.diff(self.sample.tokens.starts) @ self.strand_shares(pruning=False) + 1e-9
-
-        by_strand = self.store.memo(("strand sizes", self.collection.key, self.labeller.key(pruning=False)), sizes)
-        own = self.labeller.gathering([topic_id])[:, 0] * by_strand
-        parts = np.array([own, by_strand], np.float32) @ self.labeller.distributions
-        return parts[0] / (parts[1] + 1e-30) * self.counting.vocabulary.frequencies  # type: ignore[no-any-return]
+        counts, own = self.sample.matrix[:, words], self.labeller.gathering([topic_id])[:, 0] > 0
+        rows = np.flatnonzero(np.diff(counts.indptr))
+        part = steps.portion(
+            counts[rows], self.strand_shares(pruning=False)[rows], self.labeller.distributions[:, words], own
+        )
+        return np.ravel(part.sum(axis=0) / (counts.sum(axis=0) + 1e-9)) * self.counting.vocabulary.frequencies[words]
 
     def coherence(self, measure: str = "npmi") -> pd.Series:
         """By topic id, from co-occurrence in the sample."""

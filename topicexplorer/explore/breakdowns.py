@@ -44,7 +44,12 @@ def sparklines(topics: Topics) -> dict[int, list[float]]:
     def compute() -> dict[str, np.ndarray]:
         if topics.collection.clear_dates() is None or len(dates := dates_of(topics).dropna()) < 20:
             return {"shares": np.zeros((0, 0))}
-        stretch = pd.qcut(dates.astype("int64"), int(np.clip(len(dates) // (10 * len(topics.kept) + 1), 3, SPARK_POINTS)), labels=False, duplicates="drop")
+        stretch = pd.qcut(
+            dates.astype("int64"),
+            int(np.clip(len(dates) // (10 * len(topics.kept) + 1), 3, SPARK_POINTS)),
+            labels=False,
+            duplicates="drop",
+        )
         shares = [np.ravel(topics.members[rows].mean(axis=0)) for rows in stretch.groupby(stretch).groups.values()]
         return {"shares": np.transpose(shares) if len(shares) > 1 else np.zeros((0, 0))}
 

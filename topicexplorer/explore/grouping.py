@@ -48,15 +48,9 @@ def _found(topics: Topics) -> Ideas:
     rows, collection = working_set.rows_of(topics), topics.collection
 
     def compute() -> Arrays:
-        vectors = None
-        if topics.fit.info.masked is not None:
-            pieces = []
-            for position, _, inside in collection.scatter(rows):
-                counts = collection.batches[position].counts(topics.counting)
-                each = topics.fit.inputs(collection.batches[position], topics.counting)["embeddings"]
-                pieces.append((counts.roll_up(counts.weights(rare_too=True)) @ each)[inside])
-            vectors = np.vstack(pieces)
-            vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-30
+        pieces = [(topics.labeller.row_embeddings(collection.batches[n]), at) for n, _, at in collection.scatter(rows)]
+        known = [each[inside] for each, inside in pieces if each is not None]
+        vectors = np.vstack(known) if known else None
         found = group_ideas(topics.counts(rows), working_set.shares_of(topics), vectors)
         return {"group": found.group, "links": pack([found.representative, found.related])}
 

@@ -1,5 +1,6 @@
 """Search, neighbours and recommendations, over the topics as the analyst has left them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -18,6 +19,9 @@ from topicexplorer.explore.query import containing, parse_query, snippet
 from topicexplorer.explore.recommend import BasketIndex, Recommender
 from topicexplorer.explore.search import PARTS, KeywordIndex, SearchIndex, matching, search_settings
 from topicexplorer.models.inputs import Batch, Counting
+
+REORDERED = 500
+NUMBER_BONUS = 0.25
 
 
 @dataclass(eq=False)
@@ -79,10 +83,15 @@ def search(topics: Topics, text: str, parts: Sequence[str] = PARTS) -> Hits:
         quoted[quoted] = _rows_with(topics, phrases, rows[quoted])
     if not len(words) and (quoted is None or not quoted.any()):
         raise UserError(f"None of the words in “{text}” is in these documents. Check the spelling, or try others.")
-    total = scores.total if len(words) else np.ones(len(rows), np.float32)
+    total = scores.total.copy() if len(words) else np.ones(len(rows), np.float32)
+    if len(words) and (numbers := re.findall(r"\b\d+\b", query.text)):
+        # Numbers are not indexed, so they only reorder the best hits.
+        best = np.sort(np.argsort(-total, kind="stable")[:REORDERED])
+        total[best] += NUMBER_BONUS * scores.keyword[best] * _rows_with(topics, numbers, rows[best])
+        total /= total.max() + 1e-30
     total = total if quoted is None else np.where(quoted, np.maximum(total, 1e-6), 0)
-    related = set(index.related_words(words).tolist())
-    return Hits(pd.Series(total, rows), rows[matching(scores, quoted)], counting, set(words.tolist()), related)
+    found = rows[matching(replace(scores, total=total), quoted)]
+    return Hits(pd.Series(total, rows), found, counting, set(words.tolist()), set(index.related_words(words).tolist()))
 
 
 def mix_of(topics: Topics, text: str) -> np.ndarray:

@@ -11,6 +11,7 @@ from topicexplorer.progress import Progress, silent
 from topicexplorer.store import Arrays, digest
 
 MOST_POINTS = 100_000
+SHARES_WEIGHT = np.float32(0.3)
 
 
 def _keys(topics: Topics) -> list[str]:
@@ -21,13 +22,20 @@ def _keys(topics: Topics) -> list[str]:
     return keys
 
 
-def _shares(topics: Topics, rows: np.ndarray) -> np.ndarray:
-    """Under the first fit alone, with no edit applied."""
-    labeller, batches = replace(topics.labeller_at(0), made=[]), topics.collection.batches
-    pieces = [
-        labeller.by_row(batches[n], pruning=False)["shares"][inside] for n, _, inside in topics.collection.scatter(rows)
-    ]
-    return np.vstack([np.empty((0, labeller.fit.info.k), np.float32), *pieces])
+def _features(topics: Topics, rows: np.ndarray) -> np.ndarray:
+    """Rows' shares under the first fit alone, with no edit applied. Zeros for a row that has none.
+
+    A model that clusters gives all of a topic's documents nearly the same shares, which would pile them on one
+    spot. So its embeddings are added, to spread each topic out by meaning.
+    """
+    labeller, pieces = replace(topics.labeller_at(0), made=[]), []
+    for position, _, inside in topics.collection.scatter(rows if len(rows) else np.zeros(1, int)):
+        batch = topics.collection.batches[position]
+        shares = labeller.by_row(batch, pruning=False)["shares"][inside]
+        if (vectors := labeller.row_embeddings(batch)) is not None:
+            shares = np.hstack([SHARES_WEIGHT * shares, vectors[inside] * shares.any(axis=1, keepdims=True)])
+        pieces.append(shares)
+    return np.vstack(pieces)[: len(rows)]
 
 
 def is_drawn(topics: Topics) -> bool:
@@ -43,12 +51,12 @@ def positions(topics: Topics, progress: Progress = silent) -> pd.DataFrame:
         earlier = next(((n, found) for n in range(len(keys) - 1)[::-1] if (found := topics.store.find(keys[n]))), None)
         if earlier:
             rows = rows[collection.arrivals[rows] > np.unique(collection.arrivals)[earlier[0]]]
-        shares = _shares(topics, rows)
+        shares = _features(topics, rows)
         rows, shares = rows[shares.any(axis=1)], shares[shares.any(axis=1)]
         if not earlier:
             return {"rows": rows, "points": layout(shares, progress=progress)}
         old = earlier[1]
-        points = place(shares, _shares(topics, old["rows"]), old["points"])
+        points = place(shares, _features(topics, old["rows"]), old["points"])
         return {"rows": np.concatenate([old["rows"], rows]), "points": np.vstack([old["points"], points])}
 
     found = topics.store.cached(keys[-1], draw)

@@ -11,7 +11,7 @@ import numpy as np
 from topicexplorer.curation.curated import CuratedModel
 from topicexplorer.curation.state import State, Topic
 from topicexplorer.errors import UserError
-from topicexplorer.store import DAMAGED, Store, pack, unpack
+from topicexplorer.store import DAMAGED, Scratch, pack, unpack
 
 FORMAT = 1
 LARGEST_BYTES = 20_000_000_000
@@ -67,7 +67,7 @@ def read_model(file: Path | str | IO[bytes]) -> CuratedModel:
         def load(key: str) -> dict[str, np.ndarray]:
             return {name.removeprefix(f"{key}/"): array for name, array in arrays.items() if name.startswith(f"{key}/")}
 
-        model = CuratedModel(unpack(arrays["state"], State), load, Store(memory=False))
+        model = CuratedModel(unpack(arrays["state"], State), load, Scratch())
         check_model(model)
     except UserError:
         raise

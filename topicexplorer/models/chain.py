@@ -14,9 +14,11 @@ from topicexplorer.models import gibbs_kernels as kernels
 from topicexplorer.models.gibbs import Sampler, evidence, exposure, tables
 from topicexplorer.progress import Progress
 
-SEARCH_HEAT, DRAW_HEAT = 1.14, 1.09
-LOOSENING = 0.1
+SEARCH_HEAT, DRAW_HEAT = 1.13, 1.07
+LOOSENING = 0.12
 """While sampling, the word prior weighs about this share of an average topic's tokens."""
+CONTRAST = 1.25
+"""While sampling, α is raised to this power, so general words gather sooner in a few topics and leave the rest."""
 SMALLEST_ALPHA = 1e-4
 MOST_ALPHA = 0.15
 """Σα stays below this share of a document's length. Before topics have formed, the best-fitting α is one so large
@@ -26,7 +28,6 @@ STRIDE = 8
 SETTLED = 0.05
 CHEAP_DRAWS = 5e7
 """A small collection is swept until it has had this many draws, since that takes no time."""
-SEARCH_SHARE = 0.65
 
 
 @dataclass
@@ -61,7 +62,8 @@ class Chain:
             self.alpha = np.maximum(alpha * min(1, self.most_alpha / alpha.sum()), SMALLEST_ALPHA)
             mass = tables(words, self.beta).sum() / exposure(sampler.sizes, sampler.n_words * self.beta)
             self.beta = self.fixed_beta or float(np.clip(mass / sampler.n_words, 1e-4, 1e3))
-        sampler.set_priors(self.alpha, self.loose_beta**0.8 * self.beta**0.2)
+        contrasted = self.alpha**CONTRAST * (self.alpha.sum() / np.sum(self.alpha**CONTRAST))
+        sampler.set_priors(np.maximum(contrasted, SMALLEST_ALPHA), self.loose_beta**0.8 * self.beta**0.2)
         return float(docs.sum() + words.sum()) / len(sampler.topics)
 
     def search(self, most: int, progress: Progress) -> None:

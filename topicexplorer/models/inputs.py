@@ -14,7 +14,7 @@ import scipy.sparse as sp
 
 from topicexplorer.corpus import Columns, Passages, as_text, row_texts, split_passages
 from topicexplorer.progress import Progress, silent
-from topicexplorer.store import Arrays, Store, digest, pack, unpack
+from topicexplorer.store import Arrays, Scratch, Store, digest, pack, unpack
 from topicexplorer.text import TextSettings, Tokens, Vocabulary
 
 
@@ -44,7 +44,9 @@ class Recipe:
         out = np.zeros(len(frame), bool)
         for column, values in (self.where or {}).items():
             if column in frame:
-                out |= ~as_text(frame[column]).str.strip().str.lower().isin([v.strip().lower() for v in values]).to_numpy()
+                out |= (
+                    ~as_text(frame[column]).str.strip().str.lower().isin([v.strip().lower() for v in values]).to_numpy()
+                )
         return out
 
     @property
@@ -119,8 +121,8 @@ class Batch:
 
     @classmethod
     def loose(cls, frame: pd.DataFrame) -> Self:
-        """Rows that belong to no project, so nothing about them is stored."""
-        return cls(f"loose-{np.random.default_rng().bytes(12).hex()}", len(frame), lambda: frame, Store(memory=False))
+        """Rows that belong to no project, so what is computed from them goes when they do."""
+        return cls("loose", len(frame), lambda: frame, Scratch())
 
     def frame(self) -> pd.DataFrame:
         return self.store.memo(("frame", self.key), self.load)
@@ -169,9 +171,17 @@ class Batch:
         from topicexplorer.text.encoder import encoder_status, load_encoder
 
         language = counting.language
-        texts = counting.vocabulary.masked(self.passages(counting.recipe).texts, list(masked))
-        key = digest("embeddings", texts, encoder_status(language).name)
-        return self.store.cached(key, lambda: {"vectors": load_encoder(language).embed(texts, progress)})["vectors"]
+
+        def vectors() -> np.ndarray:
+            # Keyed by the masked texts, so that a change of word settings that alters none costs no embedding.
+            texts = counting.vocabulary.masked(self.passages(counting.recipe).texts, list(masked))
+            key = digest("embeddings", texts, encoder_status(language).name)
+            found = self.store.find(key) or self.store.save(
+                key, {"vectors": load_encoder(language).embed(texts, progress)}
+            )
+            return found["vectors"]
+
+        return self.store.memo(("embeddings", self.key, counting.key, tuple(masked)), vectors)
 
 
 def take_passages(tokens: Tokens, passages: np.ndarray) -> Tokens:

@@ -1,20 +1,21 @@
 """Latent Dirichlet allocation."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
 
 from topicexplorer.models import moves
 from topicexplorer.models.base import TopicModel, check_size, setting
-from topicexplorer.models.chain import SEARCH_SHARE, STRIDE, Chain
+from topicexplorer.models.chain import STRIDE, Chain
 from topicexplorer.models.fold_in import fold_in, normalised
 from topicexplorer.progress import Progress, part
 
 FEW_TOKENS = 20_000
 MOST_CHAINS = 4
 REALLOCATIONS = 4
+SEARCHING = 0.6
 
 
 @dataclass(eq=False, repr=False)
@@ -41,17 +42,21 @@ class LDA(TopicModel):
         tries = int(np.clip(FEW_TOKENS // counts.data.sum(), 1, MOST_CHAINS))
         chains = [Chain(counts, self.n_components, rng, self.topic_word_prior) for _ in range(tries)]
         for done, chain in enumerate(chains):
-            span = SEARCH_SHARE * done / tries, SEARCH_SHARE * (done + 1) / tries
-            chain.search(min(int(0.6 * self.max_iter), self.max_iter // tries), part(progress, *span))
-        chain = max(chains, key=Chain.log_probability) if tries > 1 else chains[0]
-        draws = int(chain.sweeps * (1 / SEARCH_SHARE - 1))
+            span = SEARCHING * done / tries, SEARCHING * (done + 1) / tries
+            chain.search(min(int(SEARCHING * self.max_iter), self.max_iter // tries), part(progress, *span))
+        self.finish(max(chains, key=Chain.log_probability) if tries > 1 else chains[0], part(progress, SEARCHING, 1))
+
+    def finish(self, chain: Chain, progress: Progress) -> Self:
+        """Mend merged topics in a chain that has searched, and average its next draws."""
+        draws = max(chain.sweeps // 2, 1)
         for _ in range(REALLOCATIONS):
             if chain.sweeps + 2 * STRIDE + draws > self.max_iter or not moves.reallocate(chain):
                 break
-            chain.search(2 * STRIDE, part(progress, SEARCH_SHARE, SEARCH_SHARE))
-        estimate = chain.estimate(max(draws, 1), part(progress, SEARCH_SHARE, 1))
+            chain.search(2 * STRIDE, part(progress, 0, 0))
+        estimate = chain.estimate(draws, progress)
         self.components_ = normalised(estimate.word_counts + np.float32(estimate.beta))
         self.doc_topic_prior_, self.topic_word_prior_, self.n_iter_ = estimate.alpha, estimate.beta, chain.sweeps
+        return self
 
     def _transform(self, counts: sp.csr_matrix, **inputs: Any) -> np.ndarray:
         return fold_in(counts, self.components_, self.doc_topic_prior_)

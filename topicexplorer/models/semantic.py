@@ -72,6 +72,8 @@ class Semantic(TopicModel):
         # A document's small shares are left out, or a large topic's words would swamp a small neighbour's.
         leads = membership(leading, self.n_components).multiply(shares.T).tocsc()[:, copies]
         words = (leads @ counts[usable]).toarray()
+        # Nothing here soaks up general words, as LDA's broad topics do, so words that all clusters use are played down.
+        words *= np.sqrt(words / (words.sum(axis=0) + 1))
         self.components_ = normalised(words + 0.01 * words.mean(axis=1, keepdims=True))
 
     def _learn(

@@ -8,10 +8,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from topicexplorer.models import moves
-from topicexplorer.models.chain import STRIDE, Chain
-from topicexplorer.models.fold_in import normalised
-from topicexplorer.models.lda import LDA, REALLOCATIONS
+from topicexplorer.models.chain import Chain
+from topicexplorer.models.lda import LDA
 from topicexplorer.models.linear import inverse_frequencies, one_thread, weighted
 from topicexplorer.progress import Progress, part
 
@@ -26,13 +24,7 @@ def first_guess(counts: sp.csr_matrix, n_topics: int, sweeps: int, rng: np.rando
     """
     chain, most = Chain(counts, n_topics, rng), int(np.clip(CHEAP_DRAWS / counts.data.sum(), sweeps, 200))
     chain.search(most, part(progress, 0, 0.7))
-    for _ in range(REALLOCATIONS):
-        if not moves.reallocate(chain):
-            break
-        chain.search(STRIDE, part(progress, 0.7, 0.7))
-    found = chain.estimate(most // 2, part(progress, 0.7, 1))
-    topics = normalised(found.word_counts + np.float32(found.beta))
-    return LDA(n_topics).restore({"components_": topics, "doc_topic_prior_": found.alpha})
+    return LDA(n_topics).finish(chain, part(progress, 0.7, 1))
 
 
 def clusters(counts: sp.csr_matrix, n_topics: int, rng: np.random.Generator) -> np.ndarray:

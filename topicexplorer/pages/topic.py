@@ -80,6 +80,7 @@ def label_box() -> None:
             others,
             format_func=md,
             key=ideas,
+            wrap=True,
             label_visibility="collapsed",
             on_change=session.edit_with,
             args=(ideas, edits.rename, topic_id),
@@ -113,7 +114,7 @@ def words() -> None:
             naming.distinctive(weights, topics.overall, WORDS_SHOWN) if special else naming.ranked(weights, WORDS_SHOWN)
         )
         overall, faint = topics.counting.vocabulary.frequencies, charts.faded(NO_TOPIC_COLOUR, 0.3)
-        own = topics.uses(topic_id)
+        own = dict(zip(shown, topics.uses(topic_id, shown), strict=True))
         widgets.bars(
             (tag(topics.words[w]), f"{own[w]:,.0f} of {overall[w]:,}", [(overall[w], faint), (own[w], shade)])
             for w in shown

@@ -14,7 +14,7 @@ from topicexplorer.ui.literal import md, percent, short, tag
 FIRST_LINES = 4
 FINDINGS = 8
 
-topics = working.topics_or_stop("Trends")
+topics = working.topics_or_stop("Trends", beside=filters.button)
 collection, name = topics.collection, widgets.namer(topics)
 among = filters.mask(topics, but_topics=True)
 preferred = [topic_id for topic_id in filters.current().topics if topic_id in topics.kept]
@@ -59,6 +59,7 @@ def over_time() -> None:
             name,
             label_visibility="collapsed",
             key=session.key("lines", *first),
+            wrap=True,
         )
         with st.container(horizontal=True):
             counts = (
@@ -187,9 +188,7 @@ def word_drift() -> None:
     st.caption("The topic's top words as files arrived, and which of them were new since the line before.")
 
 
-with st.container(horizontal=True, vertical_alignment="center"):
-    filters.button(topics)
-    filters.summary(topics)
+filters.summary(topics)
 if not topics.kept or not (topics.labels.answered if among is None else topics.labels.answered & among).any():
     st.info("No documents with topics are left. Restore a topic, or remove part of the filter.")
 else:

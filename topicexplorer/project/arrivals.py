@@ -19,7 +19,7 @@ from topicexplorer.explore.trends import mix_shift
 from topicexplorer.models.inputs import Batch, Counting
 from topicexplorer.project.core import BATCH_ROWS, OpenProject, Snapshot
 from topicexplorer.project.creating import Sources
-from topicexplorer.store import Store, digest
+from topicexplorer.store import Scratch, digest
 
 
 class MissingText(UserError):
@@ -85,7 +85,7 @@ class Arrival:
     @cached_property
     def batch(self) -> Batch:
         content = pd.util.hash_pandas_object(self.frame.astype(str), index=False).to_numpy().tobytes()
-        return Batch(digest(content, list(self.frame)), len(self.frame), lambda: self.frame, Store())
+        return Batch(digest(content, list(self.frame)), len(self.frame), lambda: self.frame, Scratch())
 
     @cached_property
     def labels(self) -> Labels:

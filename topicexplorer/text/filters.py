@@ -66,7 +66,7 @@ def judge(survey: Survey, reader: Reader) -> Verdicts:
         lone = pc.and_not(pc.equal(pc.utf8_length(terms), 1), pc.is_in(terms, as_arrow(list(content_words("zh")))))
         whys[lone.to_numpy(zero_copy_only=False) & (n >= COMMON_FROM)] = Why.SHORT
     kept = np.flatnonzero(whys == Why.KEPT)
-    if len(kept) > MOST_WORDS:
+    if len(kept) > MOST_WORDS and settings.min_documents is None:
         whys[kept[np.argsort(-documents[kept], kind="stable")[MOST_WORDS:]]] = Why.CROWDED
     whys[pc.is_in(terms, as_arrow(list(reader.kept))).to_numpy(zero_copy_only=False)] = Why.KEPT
     return Verdicts(rows, term_ids, terms, sums, whys)

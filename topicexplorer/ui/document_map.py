@@ -40,7 +40,9 @@ def _labels(topics: Topics, points: pd.DataFrame, dark: bool) -> list[dict]:
     span, taken, annotations = np.ptp(xy, axis=0) + 1e-9, [], []
     for topic_id in sorted(spots.keys() - {0}, key=lambda t: -topics.size(t))[:MOST_LABELS]:
         text = short(topics.label(topic_id), 28)
-        for lift in (0, 1, -1):
+        # A label would hide a tight cluster, so there it goes above.
+        tight = np.subtract(*np.percentile(xy[leading == topic_id, 1], [80, 20])) < 1.5 * LABEL_HEIGHT * span[1]
+        for lift in (1, -1) if tight else (0, 1, -1):
             x, y = np.array(spots[topic_id]) / span + (0, lift * LABEL_HEIGHT)
             if not any(
                 abs(x - a) < (len(text) + n + 4) * LABEL_WIDTH / 2 and abs(y - b) < LABEL_HEIGHT * 0.99

@@ -17,8 +17,8 @@ from topicexplorer.quality import MEASURES, Flag
 from topicexplorer.ui import routes, session
 from topicexplorer.ui.remedies import TITLES
 
-ROW_HEIGHT = 54
-MOST_ROWS_AT_ONCE = 16
+ROW_HEIGHT = 61  # Cells wrap from here up, which shows all the top words on a small screen.
+MOST_ROWS_AT_ONCE = 14
 
 
 @dataclass
@@ -34,7 +34,7 @@ class Drawn:
 def _frame(topics: Topics, scores: pd.Series, flags: list[Flag], trends: dict[int, list[float]]) -> pd.DataFrame:
     table = topics.table(scores).query("status == 'kept'").sort_values("coherence_rank").reset_index(drop=True)
     ids, warned = table["topic_id"], {flag.topic: f"⚠ {TITLES[flag.kind]}" for flag in flags}
-    swatch = "data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 20 20'><circle cx='10' cy='10' r='4.5' fill='%23{}'/></svg>"
+    swatch = "data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 20 20'><circle cx='10' cy='10' r='2.6' fill='%23{}'/></svg>"
     return table.assign(
         tick=False,
         colour=[swatch.format(colour(topic_id)[1:]) for topic_id in ids],

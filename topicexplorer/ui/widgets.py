@@ -89,7 +89,7 @@ def by_size(topics: Topics) -> list[int]:
 
 def namer(model: CuratedModel) -> Callable[[int], str]:
     """For a list's `format_func`. The id keeps two topics with one label apart."""
-    return lambda topic_id: f"{model.label(topic_id)} · {topic_id}" if topic_id else "No topic"
+    return lambda topic_id: f"{model.label(topic_id)} (#{topic_id})" if topic_id else "No topic"
 
 
 def split_list(text: str) -> list[str]:

@@ -1,5 +1,7 @@
 """Showing the worker's jobs, and what to do first on a page that has no topics yet."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from topicexplorer.curation.topics import Topics
@@ -53,11 +55,14 @@ def show(task: str) -> bool:
     return False
 
 
-def topics_or_stop(title: str | None) -> Topics:
+def topics_or_stop(title: str | None, beside: Callable[[Topics], None] | None = None) -> Topics:
     """The open project's topics, under the page's title."""
     now = session.project().snapshot()
     if title or not now.fitted:
-        st.title(title or "Topic")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.title(title or "Topic")
+            if beside and now.fitted:
+                beside(now.topics)
     running = show("fit")
     if not now.fitted:
         if not running:

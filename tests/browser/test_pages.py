@@ -1,0 +1,145 @@
+import os
+import subprocess
+import sys
+import uuid
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+
+from tests.browser.app import ROOT, Tab, free_port, serving
+from tests.feedback import feedback
+from tests.support import require
+from topicexplorer import Project
+
+PAGES = ["Data", "Model", "Topics", "Topic", "Documents", "Map", "Trends", "Groups", "New data", "Export"]
+MARKUP = "Paid $40, got $5 back *again* <b> :smile: ![x](x.png)"
+
+
+@pytest.fixture
+def opened(browser, server):
+    """Makes a project in the app's workspace, and opens a tab on one of its pages."""
+
+    def make(frame, model="lda", page="topics", **options):
+        project = Project.create(server[1] / uuid.uuid4().hex, frame, **options)
+        if model:
+            project.fit(model, k=3)
+        return project, Tab(browser, server[0]).visit(f"{page}?project={project.folder.name}")
+
+    return make
+
+
+def tour(tab, pages=PAGES):
+    """Open every page and every tab on it, and collect the text."""
+    seen = ""
+    for title in pages:
+        tab.go(title)
+        for name in tab.main.get_by_role("tab").all_inner_texts() or [None]:
+            seen += (tab.tab(name) if name else tab).main.inner_text()
+            assert not tab.page.get_by_test_id("stAlertContentError").count(), seen[-600:]
+    return seen
+
+
+def test_users_text_is_literal_on_every_page(opened):
+    frame = feedback().rename(columns={"region": MARKUP})
+    frame.loc[0, "comment"] += f" {MARKUP}"
+    project, tab = opened(frame)
+    project.change_settings(name=MARKUP)
+    for topic_id in (1, 2, 3):
+        project.rename(topic_id, MARKUP)
+    requests = []
+    tab.page.on("request", lambda request: requests.append(request.url))
+    seen = tour(tab).replace("\u2060", "")
+    assert seen.count(MARKUP) > 8 and "😄" not in seen and seen.count("again") == seen.count("*again*") + seen.count("counted again")
+    assert all(url.startswith((tab.address, "data:", "blob:")) and "x.png" not in url for url in requests)
+    assert MARKUP in tab.page.get_by_test_id("stSidebar").inner_text().replace("\u2060", "")
+
+
+def test_every_page_works_with_a_signed_model_and_as_topics_are_pruned(opened):
+    project, tab = opened(feedback(), "lsi", "topic")
+    assert "one pole" in tour(tab)
+    project.prune(1, 2)
+    assert "This needs at least two kept topics" in tour(tab, PAGES[2:])
+    project.prune(3)
+    assert "Every topic is pruned" in tour(tab, PAGES[2:])
+
+
+def test_a_page_with_nothing_to_show_says_what_to_do(opened):
+    _, tab = opened(feedback(), model=None)
+    assert tour(tab, PAGES[2:]).count("This project has no topics yet") == len(PAGES[2:])
+
+
+def test_a_lasso_lists_exactly_its_rows(opened):
+    project, tab = opened(feedback().assign(region=""), page="map")
+    tab.sees("Each dot is a document")
+    points, third = project.map(), np.flatnonzero(project.documents()["topic_id"] == 3)
+    (left, right), (bottom, top) = tab.page.evaluate("(({xaxis, yaxis}) => [xaxis.range, yaxis.range])(document.querySelector('.js-plotly-plot').layout)")
+    x, y = (points["x"][third] - left) / (right - left), (top - points["y"][third]) / (top - bottom)
+    xs, ys = (np.clip([each.min() - 0.02, each.max() + 0.02], 0.002, 0.998) for each in (x, y))
+    tab.lasso((xs[0], ys[0]), (xs[1], ys[0]), (xs[1], ys[1]), (xs[0], ys[1])).sees("30 of 90 rows")
+    assert pd.read_csv(tab.download("Download"))["id"].tolist() == (third + 1).tolist()
+    tab.click("Filter every page to this selection").go("Documents").sees("30 of 90 rows")
+
+
+def test_a_download_right_after_typing_has_the_new_label(opened):
+    _, tab = opened(feedback(), page="topic")
+    tab.page.get_by_role("textbox", name="Label").fill("Just typed")
+    assert set(pd.read_csv(tab.download("Download"))["topic_label"]) == {"Just typed"}
+
+
+def test_a_stop_word_shows_its_cost_and_marks_the_fit_out_of_date(opened):
+    project, tab = opened(feedback(), page="data")
+    tab.tab("Words").type("Words to leave out", "parcel").sees("Lost: parcel")
+    assert not project.snapshot().out_of_date
+    tab.click("Apply").sees("Out of date").click("Refit").sees("Since the last fit: 3 carried over")
+    assert "parcel" not in set(project.words()["word"])
+
+
+def test_warnings_are_reviewed_and_a_sweep_is_adopted(opened):
+    project, tab = opened(feedback(), page="model")
+    tab.click("Help me choose the number").sees("We recommend 3 topics")
+    project.fit(k=12)
+    tab.go("Topics").open("Review").sees("worst first").click("Prune it")
+    assert project.topics()["status"].tolist().count("pruned") == 1
+    tab.visit("model").click("Use 3 topics").sees("3 topics in")
+
+
+def test_baskets_have_a_recommend_page(opened):
+    baskets = pd.DataFrame({"items": ["whole milk, butter", "beer, gin", "whole milk, jam", "gin, rum, beer"] * 20})
+    _, tab = opened(baskets, text="items", baskets=True)
+    assert "Goes with it" in tour(tab, ["Data", "Topic", "Documents", "Map", "Recommend"])
+
+
+def test_bad_files_get_a_message_in_place(browser, server, tmp_path):
+    before = set(server[1].glob("*"))
+    for name, content, message in (("empty.csv", b"", "empty"), ("picture.csv", bytes(range(256)) * 9, "not text")):
+        (tmp_path / name).write_bytes(content)
+        tab = Tab(browser, server[0]).visit().upload(tmp_path / name)
+        assert message in tab.page.get_by_test_id("stAlertContentError").inner_text()
+    assert set(server[1].glob("*")) == before
+
+
+def test_streamlit_run_listens_on_loopback_and_sends_no_statistics(browser, tmp_path):
+    port = free_port()
+    command = [sys.executable, "-m", "streamlit", "run", ROOT / "app.py", f"--server.port={port}", "--server.headless=true"]
+    with serving(tmp_path, port, command, cwd=tmp_path) as (address, server):
+        tab, requests = Tab(browser, address), []
+        tab.page.on("request", lambda request: requests.append(request.url))
+        tab.visit().click("Try the sample").sees("11,588 rows")
+        assert {each.laddr.ip for each in psutil.Process(server.pid).net_connections() if each.status == "LISTEN"} == {"127.0.0.1"}
+    assert all(url.startswith((address, "data:", "blob:")) for url in requests)
+
+
+def test_an_installed_wheel_runs_outside_the_checkout(browser, tmp_path, monkeypatch):
+    installed = os.environ.get("TOPICEXPLORER_INSTALLED")
+    require(installed, "TOPICEXPLORER_INSTALLED must name a folder that the wheel is installed in, as in .ci/run")
+    monkeypatch.setenv("PYTHONPATH", installed)
+    feedback().to_csv(tmp_path / "in.csv", index=False)
+    script = "from tests.support import require
+from topicexplorer import shipped_files as s; assert 'shipped' in s.APP.parts and s.GENERAL_MODEL.exists()"
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    fit = [sys.executable, "-m", "topicexplorer", "fit", "in.csv", "--project", "projects/p", "-k", "3"]
+    subprocess.run(fit, cwd=tmp_path, check=True)
+    with serving(tmp_path, cwd=tmp_path) as (address, _):
+        Tab(browser, address).visit("topics").sees("3 topics in 90 documents").go("Projects").click("Try the sample").sees("11,588 rows")
