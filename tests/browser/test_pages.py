@@ -136,8 +136,7 @@ def test_an_installed_wheel_runs_outside_the_checkout(browser, tmp_path, monkeyp
     require(installed, "TOPICEXPLORER_INSTALLED must name a folder that the wheel is installed in, as in .ci/run")
     monkeypatch.setenv("PYTHONPATH", installed)
     feedback().to_csv(tmp_path / "in.csv", index=False)
-    script = "from tests.support import require
-from topicexplorer import shipped_files as s; assert 'shipped' in s.APP.parts and s.GENERAL_MODEL.exists()"
+    script = "from topicexplorer import shipped_files as s; assert 'shipped' in s.APP.parts and s.GENERAL_MODEL.exists()"
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     fit = [sys.executable, "-m", "topicexplorer", "fit", "in.csv", "--project", "projects/p", "-k", "3"]
     subprocess.run(fit, cwd=tmp_path, check=True)

@@ -11,21 +11,24 @@ import scipy.sparse as sp
 
 from topicexplorer.compute import in_parallel
 from topicexplorer.models import gibbs_kernels as kernels
-from topicexplorer.models.gibbs import Sampler, evidence, exposure, tables
+from topicexplorer.models.gibbs import SMALLEST_ALPHA, Sampler, evidence, exposure, tables
+from topicexplorer.models.moves import Moves
 from topicexplorer.progress import Progress
 
 SEARCH_HEAT, DRAW_HEAT = 1.13, 1.07
-LOOSENING = 0.12
-"""While sampling, the word prior weighs about this share of an average topic's tokens."""
-CONTRAST = 1.25
+LOOSENING, LOOSEST = 0.11, 0.15
+"""While sampling, the word prior weighs about this share of an average topic's tokens, up to this much a word."""
+CONTRAST = 1.35
 """While sampling, α is raised to this power, so general words gather sooner in a few topics and leave the rest."""
-SMALLEST_ALPHA = 1e-4
 MOST_ALPHA = 0.15
 """Σα stays below this share of a document's length. Before topics have formed, the best-fitting α is one so large
 that every document has the same mix, and from there they never would."""
 STRIDE = 8
 """Sweeps between updates of the priors."""
-SETTLED = 0.05
+EXCHANGES = 24, 40, 56, 80, 112, 160
+"""After these sweeps, topics are split and merged, for as long as that finds something to do."""
+SETTLED = 0.06
+FEWEST_SWEEPS = 88
 CHEAP_DRAWS = 5e7
 """A small collection is swept until it has had this many draws, since that takes no time."""
 
@@ -44,7 +47,8 @@ class Chain:
 
     def __init__(self, counts: sp.csr_matrix, n_topics: int, rng: np.random.Generator, beta: float | None = None):
         self.fixed_beta = beta
-        self.beta = self.loose_beta = beta or LOOSENING * float(counts.data.sum()) / (n_topics * counts.shape[1])
+        loose = min(LOOSENING * float(counts.data.sum()) / (n_topics * counts.shape[1]), LOOSEST)
+        self.beta = self.loose_beta = beta or loose
         self.alpha = np.full(n_topics, min(0.1, 5 / n_topics))
         self.sampler = Sampler(counts, self.alpha, self.beta, rng)
         self.most_alpha = MOST_ALPHA * float(np.mean(self.sampler.lengths[self.sampler.lengths > 0]))
@@ -66,9 +70,12 @@ class Chain:
         sampler.set_priors(np.maximum(contrasted, SMALLEST_ALPHA), self.loose_beta**0.8 * self.beta**0.2)
         return float(docs.sum() + words.sum()) / len(sampler.topics)
 
-    def search(self, most: int, progress: Progress) -> None:
+    def moves(self, credit: float = 1) -> Moves:
+        return Moves(self.sampler, self.alpha, self.beta, credit)
+
+    def search(self, most: int, progress: Progress, exchanging: bool = True) -> None:
         """Sweep until the spread fell by less than `SETTLED` over the last third of the sweeps."""
-        fewest = min(np.clip(CHEAP_DRAWS / len(self.sampler.topics), 8 * STRIDE, 400), most)
+        fewest = min(np.clip(CHEAP_DRAWS / len(self.sampler.topics), FEWEST_SWEEPS, 400), most)
         spreads: list[float] = []
         for sweep in range(1, most + 1):
             self.sampler.sweep(SEARCH_HEAT)
@@ -78,6 +85,8 @@ class Chain:
                 spreads.append(self.learn_priors())
                 if sweep >= fewest and spreads[max(2 * len(spreads) // 3 - 1, 0)] < (1 + SETTLED) * spreads[-1]:
                     return
+                if exchanging and sweep in EXCHANGES and sweep + STRIDE <= most:
+                    exchanging = bool(self.moves().exchange()) or sweep < fewest / 2
 
     def estimate(self, sweeps: int, progress: Progress) -> Estimate:
         """Average the counts of every fourth sweep."""

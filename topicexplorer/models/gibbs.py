@@ -18,6 +18,7 @@ from topicexplorer.models.simd import SCORE_LANES, aligned_zeros
 TOKENS_A_CELL = 512
 BLOCK_BYTES = 800_000
 LARGEST_COUNT = 255
+SMALLEST_ALPHA = 1e-4
 UNUSED = -16_000
 """The score of a topic that must never win."""
 
@@ -48,7 +49,7 @@ class Sampler:
         word_blocks = int(np.clip(tokens // (doc_blocks * TOKENS_A_CELL), 1, 32))
         self.grid = doc_blocks, word_blocks
         places = _blocks(self.lengths, doc_blocks) * word_blocks, _blocks(frequencies, word_blocks)
-        self.cells, docs, words = kernels.arrange(
+        self.cells, docs, words, self.damped = kernels.arrange(
             by_word.indptr, by_word.indices, by_word.data, *places, doc_blocks * word_blocks
         )
         # Tokens are taken out of the counts a batch at a time. Small collections would miss them.

@@ -29,9 +29,10 @@ class Side(NamedTuple):
 @kernel
 def arrange(
     starts: np.ndarray, docs: np.ndarray, counts: np.ndarray, doc_cell: np.ndarray, word_cell: np.ndarray, n_cells: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Lay out a CSC matrix's tokens cell by cell. Returns the cells' starts, and each token's document and word.
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Lay out a CSC matrix's tokens cell by cell.
 
+    Returns the cells' starts, and each token's document, word, and 1/√(that word's count in that document).
     A cell is dealt into LANES interleaved runs, so that neighbouring tokens are different words.
     """
     cells = np.zeros(n_cells + 1, np.int64)
@@ -41,17 +42,19 @@ def arrange(
     for cell in range(n_cells):
         cells[cell + 1] += cells[cell]
     token_docs, token_words = np.empty(cells[-1], np.uint32), np.empty(cells[-1], np.uint32)
+    damped = np.empty(cells[-1], np.float32)
     lane, place = cells[:-1].copy(), cells[:-1].copy()
     for word in range(len(word_cell)):
         for i in range(starts[word], starts[word + 1]):
             cell = doc_cell[docs[i]] + word_cell[word]
             for _ in range(counts[i]):
                 token_docs[place[cell]], token_words[place[cell]] = docs[i], word
+                damped[place[cell]] = 1 / np.sqrt(np.float32(counts[i]))
                 place[cell] += LANES
                 if place[cell] >= cells[cell + 1]:
                     lane[cell] += 1
                     place[cell] = lane[cell]
-    return cells, token_docs, token_words
+    return cells, token_docs, token_words, damped
 
 
 @kernel

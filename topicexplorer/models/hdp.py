@@ -6,17 +6,18 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse as sp
 
-from topicexplorer.models import moves
 from topicexplorer.models.base import MAX_TOPICS, setting
-from topicexplorer.models.chain import SMALLEST_ALPHA, Chain, Estimate
+from topicexplorer.models.chain import Chain, Estimate
 from topicexplorer.models.fold_in import normalised
-from topicexplorer.models.gibbs import exposure
+from topicexplorer.models.gibbs import SMALLEST_ALPHA, exposure
 from topicexplorer.models.online_lda import START_TOKENS, OnlineLDA
 from topicexplorer.progress import Progress, part, silent
 
 SMALLEST_TOPIC = 0.001
 SURPLUS = 48
 """The fewest topics to start from: a needless topic is merged more surely than a missing one is found."""
+ENTROPY_CREDIT = 0.7
+"""Below 1, so that copies of a topic are clearly better as one."""
 ROUNDS, ROUND_SWEEPS, DRAWS = 10, 16, 48
 MOST_ALIKE = 0.35
 """A topic of a new batch is new if its words overlap less than this with every known topic's."""
@@ -45,16 +46,19 @@ class HDP(OnlineLDA):
         chain.alpha[first:], chain.sampler.closed[first:] = SMALLEST_ALPHA, True
         chain.sampler.start_over(chain.alpha)
         for done in range(ROUNDS):
-            chain.search(
-                ROUND_SWEEPS * (1 if done else 2), part(progress, 0.8 * done / ROUNDS, 0.8 * (done + 1) / ROUNDS)
-            )
-            weighty, merges = self._weighty(chain.sampler.sizes), moves.needless(chain, alike=0)
-            slots = np.setdiff1d(np.flatnonzero(~weighty), merges).tolist() + [b for _, b in merges]
-            splits = moves.divisible(chain, np.setdiff1d(np.flatnonzero(weighty), merges)) if slots else []
+            step = part(progress, 0.8 * done / ROUNDS, 0.8 * (done + 1) / ROUNDS)
+            chain.search(ROUND_SWEEPS * (1 if done else 2), step, exchanging=False)
+            weighty, moves, merges, merged = self._weighty(chain.sampler.sizes), chain.moves(ENTROPY_CREDIT), [], list[int]()
+            for merge in moves.merges():
+                if merge.worth < 0 and merge.kept not in merged and merge.freed not in merged:
+                    merges.append(merge)
+                    merged += [merge.kept, merge.freed]
+            slots = np.setdiff1d(np.flatnonzero(~weighty), merged).tolist() + [merge.freed for merge in merges]
+            splits = moves.splits(np.setdiff1d(np.flatnonzero(weighty), merged)) if slots else []
             chain.sampler.closed |= ~weighty
-            if done == ROUNDS - 1 or not (splits or any(weighty[list(pair)].all() for pair in merges)):
+            if done == ROUNDS - 1 or not (splits or any(weighty[[m.kept, m.freed]].all() for m in merges)):
                 break
-            moves.make(chain, merges, splits, slots)
+            moves.make(merges, splits, slots)
         found = chain.estimate(DRAWS, part(progress, 0.8, 1))
         sizes = found.word_counts.sum(axis=1)
         order = np.argsort(-sizes, kind="stable")[: self._weighty(sizes).sum()]

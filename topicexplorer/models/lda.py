@@ -6,15 +6,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import scipy.sparse as sp
 
-from topicexplorer.models import moves
 from topicexplorer.models.base import TopicModel, check_size, setting
-from topicexplorer.models.chain import STRIDE, Chain
+from topicexplorer.models.chain import Chain
 from topicexplorer.models.fold_in import fold_in, normalised
 from topicexplorer.progress import Progress, part
 
 FEW_TOKENS = 20_000
 MOST_CHAINS = 4
-REALLOCATIONS = 4
 SEARCHING = 0.6
 
 
@@ -47,13 +45,8 @@ class LDA(TopicModel):
         self.finish(max(chains, key=Chain.log_probability) if tries > 1 else chains[0], part(progress, SEARCHING, 1))
 
     def finish(self, chain: Chain, progress: Progress) -> Self:
-        """Mend merged topics in a chain that has searched, and average its next draws."""
-        draws = max(chain.sweeps // 2, 1)
-        for _ in range(REALLOCATIONS):
-            if chain.sweeps + 2 * STRIDE + draws > self.max_iter or not moves.reallocate(chain):
-                break
-            chain.search(2 * STRIDE, part(progress, 0, 0))
-        estimate = chain.estimate(draws, progress)
+        """Take the topics from the next draws of a chain that has searched."""
+        estimate = chain.estimate(max(chain.sweeps // 2, 1), progress)
         self.components_ = normalised(estimate.word_counts + np.float32(estimate.beta))
         self.doc_topic_prior_, self.topic_word_prior_, self.n_iter_ = estimate.alpha, estimate.beta, chain.sweeps
         return self

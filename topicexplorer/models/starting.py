@@ -18,10 +18,7 @@ CHEAP_DRAWS = 6e6
 
 
 def first_guess(counts: sp.csr_matrix, n_topics: int, sweeps: int, rng: np.random.Generator, progress: Progress) -> LDA:
-    """A short run of LDA's sampler, which escapes the poor optima that EM settles in from a random start.
-
-    Unlike `LDA(max_iter=sweeps)`, it always has time to split merged topics, which EM could never mend.
-    """
+    """A short run of LDA's sampler, which escapes the poor optima that EM settles in from a random start."""
     chain, most = Chain(counts, n_topics, rng), int(np.clip(CHEAP_DRAWS / counts.data.sum(), sweeps, 200))
     chain.search(most, part(progress, 0, 0.7))
     return LDA(n_topics).finish(chain, part(progress, 0.7, 1))
