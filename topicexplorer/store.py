@@ -3,6 +3,7 @@
 import hashlib
 import os
 import threading
+import tokenize
 import uuid
 import zipfile
 from collections.abc import Callable, Iterator
@@ -21,7 +22,8 @@ Arrays = dict[str, np.ndarray]
 MEMORY_BYTES = 1_500_000_000
 SMALLEST_ENTRY = 100_000
 """Every entry in memory is charged at least this much, which bounds their number too."""
-DAMAGED = (OSError, ValueError, EOFError, zipfile.BadZipFile, NotImplementedError, RuntimeError)
+DAMAGED = (OSError, ValueError, EOFError, zipfile.BadZipFile, RuntimeError, SyntaxError, tokenize.TokenError)
+"""What NumPy raises for a damaged archive."""
 
 
 def _plain(value: np.ndarray | np.generic) -> Any:

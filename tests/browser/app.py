@@ -81,7 +81,7 @@ class Tab:
             }""",
             arg=quiet * 1000,
         )
-        assert not self.page.get_by_test_id("stException").count(), self.page.locator("body").inner_text()
+        assert not self.page.get_by_test_id("stException").count(), self.main.inner_text()[-400:]
         return self
 
     def visit(self, path=""):
@@ -158,7 +158,7 @@ class Tab:
     def lasso(self, *corners):
         """Corners are parts of the map's width and height."""
         box = self.page.locator(".js-plotly-plot .nsewdrag").first.bounding_box()
-        points = [(box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in corners]
+        points = [(box["x"] + float(x) * box["width"], box["y"] + float(y) * box["height"]) for x, y in corners]
         self.page.mouse.move(*points[0])
         self.page.mouse.down()
         for point in points[1:]:

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 import uuid
@@ -51,7 +52,7 @@ def test_users_text_is_literal_on_every_page(opened):
     requests = []
     tab.page.on("request", lambda request: requests.append(request.url))
     seen = tour(tab).replace("\u2060", "")
-    assert seen.count(MARKUP) > 8 and "😄" not in seen and seen.count("again") == seen.count("*again*") + seen.count("counted again")
+    assert seen.count(MARKUP) > 8 and not re.findall(r".{0,80}(?:😄|(?<!\*)again <).{0,40}", seen)
     assert all(url.startswith((tab.address, "data:", "blob:")) and "x.png" not in url for url in requests)
     assert MARKUP in tab.page.get_by_test_id("stSidebar").inner_text().replace("\u2060", "")
 
@@ -74,7 +75,9 @@ def test_a_lasso_lists_exactly_its_rows(opened):
     project, tab = opened(feedback().assign(region=""), page="map")
     tab.sees("Each dot is a document")
     points, third = project.map(), np.flatnonzero(project.documents()["topic_id"] == 3)
-    (left, right), (bottom, top) = tab.page.evaluate("(({xaxis, yaxis}) => [xaxis.range, yaxis.range])(document.querySelector('.js-plotly-plot').layout)")
+    (left, right), (bottom, top) = tab.page.evaluate(
+        "(({xaxis, yaxis}) => [xaxis.range, yaxis.range])(document.querySelector('.js-plotly-plot').layout)"
+    )
     x, y = (points["x"][third] - left) / (right - left), (top - points["y"][third]) / (top - bottom)
     xs, ys = (np.clip([each.min() - 0.02, each.max() + 0.02], 0.002, 0.998) for each in (x, y))
     tab.lasso((xs[0], ys[0]), (xs[1], ys[0]), (xs[1], ys[1]), (xs[0], ys[1])).sees("30 of 90 rows")
@@ -122,12 +125,22 @@ def test_bad_files_get_a_message_in_place(browser, server, tmp_path):
 
 def test_streamlit_run_listens_on_loopback_and_sends_no_statistics(browser, tmp_path):
     port = free_port()
-    command = [sys.executable, "-m", "streamlit", "run", ROOT / "app.py", f"--server.port={port}", "--server.headless=true"]
+    command = [
+        sys.executable,
+        "-m",
+        "streamlit",
+        "run",
+        ROOT / "app.py",
+        f"--server.port={port}",
+        "--server.headless=true",
+    ]
     with serving(tmp_path, port, command, cwd=tmp_path) as (address, server):
         tab, requests = Tab(browser, address), []
         tab.page.on("request", lambda request: requests.append(request.url))
         tab.visit().click("Try the sample").sees("11,588 rows")
-        assert {each.laddr.ip for each in psutil.Process(server.pid).net_connections() if each.status == "LISTEN"} == {"127.0.0.1"}
+        assert {each.laddr.ip for each in psutil.Process(server.pid).net_connections() if each.status == "LISTEN"} == {
+            "127.0.0.1"
+        }
     assert all(url.startswith((address, "data:", "blob:")) for url in requests)
 
 
@@ -136,9 +149,13 @@ def test_an_installed_wheel_runs_outside_the_checkout(browser, tmp_path, monkeyp
     require(installed, "TOPICEXPLORER_INSTALLED must name a folder that the wheel is installed in, as in .ci/run")
     monkeypatch.setenv("PYTHONPATH", installed)
     feedback().to_csv(tmp_path / "in.csv", index=False)
-    script = "from topicexplorer import shipped_files as s; assert 'shipped' in s.APP.parts and s.GENERAL_MODEL.exists()"
+    script = (
+        "from topicexplorer import shipped_files as s; assert 'shipped' in s.APP.parts and s.GENERAL_MODEL.exists()"
+    )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     fit = [sys.executable, "-m", "topicexplorer", "fit", "in.csv", "--project", "projects/p", "-k", "3"]
     subprocess.run(fit, cwd=tmp_path, check=True)
     with serving(tmp_path, cwd=tmp_path) as (address, _):
-        Tab(browser, address).visit("topics").sees("3 topics in 90 documents").go("Projects").click("Try the sample").sees("11,588 rows")
+        Tab(browser, address).visit("topics").sees("3 topics in 90 documents").go("Projects").click(
+            "Try the sample"
+        ).sees("11,588 rows")

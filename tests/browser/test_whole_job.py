@@ -29,7 +29,7 @@ def test_from_a_file_to_the_hand_over_and_on_to_next_month(browser, tmp_path):
         tab.tick(2).click("Prune").sees("80 mostly pruned topics").open("Pruned and merged").click("Restore")
 
         tab.go("Topic").sees("80 of 240 documents").sees("Borderline").type("Label", "First").click("Read")
-        tab.click("Pin as a quote").sees("Unpin quote").type("Search", "courier").sees("80 of 240 rows")
+        tab.click("Pin as a quote").sees("Unpin quote").type("Search", "courier").sees("Dark marks are your words")
         tab.go("Map").sees("Each dot is a document").lasso((0.01, 0.01), (0.99, 0.01), (0.99, 0.99), (0.01, 0.99))
         tab.sees("240 of 240 rows").go("Trends").sees("Bands show").tab("By group").sees("The topic's part")
         tab.go("Model").page.get_by_role("slider").press("ArrowRight")

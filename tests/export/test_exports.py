@@ -141,7 +141,7 @@ def test_the_ready_made_model_labels_a_handful_of_documents():
     texts = [
         "The planet orbits a distant star in our galaxy.",
         "The band released an album of songs.",
-        "The team won the cup match.",
+        "The patient's infection needs treatment.",
     ]
     labels = Model.open("general").apply(pd.DataFrame({"note": texts}), text="note")["topic_label"]
-    assert labels.tolist() == ["Astronomy and space", "Music", "Sport"]
+    assert labels.tolist() == ["Astronomy", "Popular music", "Medicine and health"]

@@ -89,7 +89,7 @@ def test_a_full_disk_refuses_changes_and_loses_nothing(project, monkeypatch, tmp
             lambda: project.add(feedback(9, seed=3, first_id=900)),
             lambda: project.export("topics", tmp_path / "old.csv"),
         ):
-            with pytest.raises(UserError, match="space|full"):
+            with pytest.raises(UserError, match=r"space|full"):
                 action()
         assert len(project.search("parcel")) == 10
     forget()

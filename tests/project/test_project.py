@@ -116,7 +116,7 @@ def test_a_bad_file_leaves_no_project_behind(tmp_path, content, options, message
 
 def test_no_usable_words_says_which_filter_did_it(tmp_path):
     project = Project.create(tmp_path / "p", pd.DataFrame({"text": ["the and of"] * 9}), "text")
-    with pytest.raises(UserError, match="function|stop"):
+    with pytest.raises(UserError, match=r"function|stop"):
         project.fit()
 
 

@@ -72,7 +72,7 @@ def test_a_stream_keeps_ids_and_old_labels_and_learns_new_words(tmp_path, inbox)
     (inbox / "broken.xlsx").write_bytes(b"not a workbook")
     assert [line.split()[0] for line in watch(project, inbox)] == ["Added", "Added", "Skipped"]
     after = project.documents()
-    pd.testing.assert_frame_equal(after[:90].drop(columns="topic_label"), before.drop(columns="topic_label"))
+    pd.testing.assert_frame_equal(after[:90], before)
     assert (after["topic_label"][::3] == "Delivery").all() and project.topics()["topic_id"].tolist() == [1, 2, 3]
     assert "drone" in word_drift(project.current, delivery)["New"].str.cat()
     assert project.undo() == f"Undid: Named topic {delivery} “Delivery”" and len(project.documents()) == 270

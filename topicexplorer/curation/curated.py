@@ -131,6 +131,11 @@ class CuratedModel:
         opposite = naming.ranked(-self.weights[self.ids.index(topic_id)], 5) if self.is_signed(topic_id) else []
         return f"{words} ↔ {', '.join(self.words[word] for word in opposite)}" if len(opposite) else words
 
+    @property
+    def capitals(self) -> dict[str, str]:
+        """How names are written, such as NASA. It takes documents to know."""
+        return {}
+
     @cached_property
     def suggestions(self) -> dict[int, list[str]]:
         """Labels to choose from. No two topics have the same first one."""
@@ -138,8 +143,9 @@ class CuratedModel:
         def suggest() -> dict[int, list[str]]:
             found, taken = {}, set()
             for topic_id, row in zip(self.ids, self.weights, strict=True):
-                special = [self.words[word] for word in naming.distinctive(row, self.overall, naming.TOP_WORDS)]
-                names = naming.suggestions([self.words[word] for word in self.top[topic_id]], special)
+                special = naming.distinctive(row, self.overall, naming.TOP_WORDS)
+                lists = [[self.words[word] for word in words] for words in (self.top[topic_id], special)]
+                names = naming.suggestions(*lists, self.capitals)
                 found[topic_id] = [name for name in names if name not in taken] or [f"Topic {topic_id}"]
                 taken.add(found[topic_id][0])
             return found
@@ -147,7 +153,8 @@ class CuratedModel:
         return self.store.memo(("suggestions", self.structure), suggest)
 
     def label(self, topic_id: int) -> str:
-        return self.state.topic(topic_id).label or self.suggestions.get(topic_id, [f"Topic {topic_id}"])[0]
+        said = self.state.topic(topic_id)
+        return said.label or said.suggested or self.suggestions.get(topic_id, [f"Topic {topic_id}"])[0]
 
     def with_labels(self, table: pd.DataFrame) -> pd.DataFrame:
         """Turn a `topic` column of positions among the kept topics into `topic_id` and `label`."""

@@ -46,6 +46,7 @@ def merge(topics: Topics, state: State, *topic_ids: int) -> str:
     for other in ids[1:]:
         state.change(other).merged_into = ids[0]
         state.change(ids[0]).label = state.topic(ids[0]).label or state.topic(other).label
+    state.change(ids[0]).suggested = ""
     return f"Merged {named(topics, ids)}"
 
 
@@ -83,6 +84,7 @@ def remove_word(topics: Topics, state: State, topic_id: int, word: str) -> str:
     if found < 0:
         raise UserError(f"“{word}” is not one of the words that the model knows.")
     state.change(topics.require(topic_id)).removed_words.append(topics.words[found])
+    state.change(topic_id).suggested = ""
     return f"Removed “{topics.words[found]}” from {named(topics, [topic_id])}"
 
 

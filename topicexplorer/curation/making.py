@@ -41,7 +41,7 @@ def split(topics: Topics, state: State, topic_id: int, parts: int = 2) -> str:
     own = own[np.diff(own.indptr) > 0]
     if min(own.shape[0], np.count_nonzero(own.getnnz(axis=0))) < 2 * parts:
         raise UserError(f"{edits.named(topics, [topic_id])} has too few documents or words to split in {parts}.")
-    model = model_class("lda")(n_components=parts, random_state=0).fit(own)
+    model = model_class("mixture")(n_components=parts, random_state=0).fit(own)
     sources = [strand for strand in topics.labeller.leaves if state.resolve(strand) == topic_id]
     made = add_step(topics, state, model.components_, topics.words, sources=sources)
     _hand_down(topics, state, topic_id, made, model.components_)

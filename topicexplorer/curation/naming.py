@@ -1,13 +1,21 @@
 """Which words describe a topic, and labels built from them."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
+import pyarrow as pa
+
+from topicexplorer.text import TextSettings
+from topicexplorer.text.scan import scan
+from topicexplorer.text.scan_kernels import SENTENCE
 
 TOP_WORDS = 10
 RELEVANCE = 0.6
 """λ of Sievert and Shirley: 1 ranks words by frequency in the topic, 0 by their lift over the corpus."""
 CANDIDATES = 100
+SAME_START = 6
+SPELLING_BYTES = 8_000_000
 
 
 def ranked(weights: np.ndarray, count: int) -> np.ndarray:
@@ -25,21 +33,39 @@ def distinctive(weights: np.ndarray, overall: np.ndarray, count: int) -> np.ndar
     return common[np.argsort(-relevance, kind="stable")[:count]]
 
 
-def _name(terms: Iterable[str], length: int) -> str:
+def capitalised(texts: pa.Array) -> list[str]:
+    """The words that, inside a sentence, are mostly written with capitals, each in its usual form."""
+    found = scan(texts.take(np.arange(0, len(texts), texts.nbytes // SPELLING_BYTES + 1)), TextSettings())
+    uses = np.bincount(found.ids[found.gaps != SENTENCE], minlength=len(found.forms))
+    totals, usual = Counter[str](), {}
+    for form in np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)]:
+        totals[folded := found.forms[form].lower()] += uses[form]
+        usual.setdefault(folded, form)
+    return [
+        found.forms[f]
+        for folded, f in usual.items()
+        if found.forms[f] != folded and uses[f] > max(0.55 * totals[folded], 1)
+    ]
+
+
+def _name(terms: Iterable[str], length: int, capitals: dict[str, str]) -> str:
     """Up to `length` terms that share no word, as "Late fee, interest & statement"."""
-    chosen: list[str] = []
-    for term in terms:
-        if len(chosen) < length and not any(set(term.split()) & set(other.split()) for other in chosen):
-            chosen.append(term)
-    name = " & ".join([", ".join(chosen[:-1]), chosen[-1]]) if len(chosen) > 1 else "".join(chosen)
+    chosen: list[list[str]] = []
+    for words in map(str.split, terms):
+        # Words that start alike, such as Israel and Israeli, say the same thing twice.
+        starts = {word[:SAME_START] for term in chosen for word in term}
+        if len(chosen) < length and not any(word[:SAME_START] in starts for word in words):
+            chosen.append(words)
+    written = [" ".join(capitals.get(word, word) for word in term) for term in chosen]
+    name = " & ".join([", ".join(written[:-1]), written[-1]]) if len(written) > 1 else "".join(written)
     return name[:1].upper() + name[1:]
 
 
-def suggestions(frequent: list[str], special: list[str]) -> list[str]:
+def suggestions(frequent: list[str], special: list[str], capitals: dict[str, str]) -> list[str]:
     """Labels for a topic, best first, from its frequent and its distinctive words."""
     phrases = [term for term in special[:TOP_WORDS] if " " in term]
     # A phrase says more than the word inside it, so it stands in for that word.
     leading = [next((phrase for phrase in phrases[:2] if term in phrase.split()), term) for term in special]
     short = 2 if sum(map(len, leading[:3])) > 32 else 3
-    names = [_name(leading, short), _name(leading, 2), _name(frequent, 3), _name(phrases, 2), _name(leading, 1)]
-    return [name for name in dict.fromkeys([*names, _name(special, 4)]) if name]
+    recipes = (leading, short), (leading, 2), (frequent, 3), (phrases, 2), (leading, 1), (special, 4)
+    return [name for name in dict.fromkeys(_name(*recipe, capitals) for recipe in recipes) if name]

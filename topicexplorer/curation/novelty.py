@@ -86,7 +86,7 @@ def propose(topics: Topics, batch: Batch, counting: Counting) -> list[Proposal]:
         enough = len(rows) >= max(FEWEST_DOCUMENTS, 0.01 * batch.size)
         if enough and surge >= RARER_BEFORE and likeness(weights[None], known).max() < MOST_ALIKE:
             frequent = [words[word] for word in naming.ranked(weights, naming.TOP_WORDS)]
-            label = naming.suggestions(frequent, [words[word] for word in special])[0]
+            label = naming.suggestions(frequent, [words[word] for word in special], topics.capitals)[0]
             strength = by_row[rows, position] / (by_row[rows].sum(axis=1) + 5)
             proposals.append(Proposal(label, frequent, rows[np.argsort(-strength)], weights))
     return sorted(proposals, key=lambda proposal: -len(proposal.rows))

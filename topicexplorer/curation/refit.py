@@ -27,6 +27,8 @@ def adopt(
         return
     state.earlier[old.fit.key] = Earlier(old.labeller.owners, list(state.steps))
     state.refit = Refit(words={topic_id: old.top_words(topic_id) for topic_id in old.ids})
+    for topic in state.topics.values():
+        topic.suggested = ""
     if earlier := state.earlier.get(fit.key):
         owners, state.steps = earlier.owners, list(earlier.steps)
     else:

@@ -14,10 +14,12 @@ NO_TOPIC = 0
 class Topic:
     """What the analyst has said about a topic.
 
-    `weight` is its size when merged, which weighs its words. `verdicts` says of each checked row whether it belongs.
+    `suggested` holds a suggested label still while new rows shift the words. `weight` is its size when merged,
+    which weighs its words. `verdicts` says of each checked row whether it belongs.
     """
 
     label: str = ""
+    suggested: str = ""
     note: str = ""
     group: str = ""
     pruned: bool = False

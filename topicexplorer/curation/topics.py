@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from topicexplorer.curation import steps
+from topicexplorer.curation import naming, steps
 from topicexplorer.curation.collection import Collection
 from topicexplorer.curation.curated import CuratedModel
 from topicexplorer.curation.labeller import Labeller, Mixes
@@ -16,7 +16,7 @@ from topicexplorer.curation.sample import Sample
 from topicexplorer.curation.state import State
 from topicexplorer.errors import UserError
 from topicexplorer.quality import coherence
-from topicexplorer.store import digest
+from topicexplorer.store import digest, pack, unpack
 
 
 class Topics(CuratedModel):
@@ -29,6 +29,13 @@ class Topics(CuratedModel):
     def labeller_at(self, position: int) -> Labeller:
         """Rows keep the model that they arrived under."""
         return self.labeller_of(self.state.segment_at(position), position)
+
+    @cached_property
+    def capitals(self) -> dict[str, str]:
+        batch, columns = self.collection.batches[0], self.counting.recipe.columns
+        key = digest("capitals", batch.key, columns.text)
+        stored = self.store.cached(key, lambda: {"words": pack(naming.capitalised(batch.texts(columns)))})
+        return {word.lower(): word for word in unpack(stored["words"], list[str])}
 
     def mixes(self, position: int) -> Mixes:
         batch, labeller = self.collection.batches[position], self.labeller_at(position)

@@ -32,7 +32,7 @@ FALSE_ALARMS = 0.01
 """The share of call-outs that may be chance, and so the chance of any at all in a table of pure noise."""
 SMALLEST_EFFECT = 0.05
 """In standard deviations (50% to 52.5%, or 5% to 6.1%). Among a million rows, trifles are significant too."""
-MOST_GROUPS = 12
+MOST_GROUPS = 25
 RANGES = 5
 BLANK = "(blank)"
 

@@ -59,6 +59,8 @@ def quotes(topics: Topics, topic_id: int, count: int = 3) -> list[Quote]:
     shown = examples(topics, topic_id, count)
     candidates = [*zip(pinned, topics.texts(np.array(pinned, int)), strict=True)]
     candidates += [(example.row, example.text) for example in shown["strongest"] + shown["typical"]]
+    others = topics.labels.rows_of(topic_id).index[: 3 * count].to_numpy()
+    candidates += zip(others.tolist(), topics.texts(others), strict=True)
     chosen: dict[str, int] = {}
     for row, text in candidates:
         if row in pinned or len(chosen) < count:

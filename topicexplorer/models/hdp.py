@@ -48,7 +48,12 @@ class HDP(OnlineLDA):
         for done in range(ROUNDS):
             step = part(progress, 0.8 * done / ROUNDS, 0.8 * (done + 1) / ROUNDS)
             chain.search(ROUND_SWEEPS * (1 if done else 2), step, exchanging=False)
-            weighty, moves, merges, merged = self._weighty(chain.sampler.sizes), chain.moves(ENTROPY_CREDIT), [], list[int]()
+            weighty, moves, merges, merged = (
+                self._weighty(chain.sampler.sizes),
+                chain.moves(ENTROPY_CREDIT),
+                [],
+                list[int](),
+            )
             for merge in moves.merges():
                 if merge.worth < 0 and merge.kept not in merged and merge.freed not in merged:
                     merges.append(merge)

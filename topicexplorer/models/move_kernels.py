@@ -60,7 +60,14 @@ def first_axis(docs: np.ndarray, words: np.ndarray, n_words: int, weights: np.nd
 
 @kernel
 def apart(
-    docs: np.ndarray, n_docs: int, words: np.ndarray, n_words: int, sides: np.ndarray, alphas: np.ndarray, beta: float, mass: float
+    docs: np.ndarray,
+    n_docs: int,
+    words: np.ndarray,
+    n_words: int,
+    sides: np.ndarray,
+    alphas: np.ndarray,
+    beta: float,
+    mass: float,
 ) -> tuple[float, float]:
     """The log odds of the tokens as two topics (`sides` is 0 or 1) against one, and the entropy of their sides."""
     in_doc, in_word, sizes = np.zeros((n_docs, 2), np.float32), np.zeros((n_words, 2), np.float32), np.zeros(2)

@@ -119,6 +119,9 @@ def append(project: OpenProject, before: Snapshot, draft: State, arrival: Arriva
     """List an arrival's rows in a draft. Returns the position of their first batch."""
     if before.collection.key != arrival.topics.collection.key or before.topics.fit.key != arrival.topics.fit.key:
         raise UserError("The project's rows or fit changed while these rows were being read. Add them again.")
+    for topic_id in before.topics.ids:
+        if not draft.topic(topic_id).label:
+            draft.change(topic_id).suggested = before.topics.label(topic_id)
     first = len(draft.batches)
     parts = project.store_rows([arrival.frame], arrival.name, before.collection.parts[-1].arrival + 1)
     draft.batches |= dict(enumerate(parts, start=first))

@@ -225,7 +225,7 @@ def diagnose(
         topics, shares, counts[:, : topics.shape[1]] if counts.shape[1] > topics.shape[1] else counts, words
     )
     small = list(_small(review, signed))
-    found = [*(flag for flag in small if flag.kind == "unused"), *_boilerplate(review)]
+    found = [*_boilerplate(review), *(flag for flag in small if flag.kind == "unused")]
     if not signed:
         found += [
             *_near_copies(review),

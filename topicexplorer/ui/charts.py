@@ -12,6 +12,9 @@ from topicexplorer.curation.topics import Topics
 from topicexplorer.explore import relations
 from topicexplorer.ui.literal import plot
 
+MOST_LABELS = 50
+LABEL_WIDTH, LABEL_HEIGHT = 0.0062, 0.042
+"""A character's width and a label's height, as parts of a map."""
 DASHES = "solid", "dash", "dot"
 """Lines differ in more than colour."""
 
@@ -177,6 +180,29 @@ def _named_axis(names: list[str]) -> dict[str, Any]:
 HIDDEN_AXES = {"xaxis": {"visible": False}, "yaxis": {"visible": False}}
 
 
+def free_places(
+    points: np.ndarray,
+    names: list[str],
+    order: np.ndarray,
+    choices: list[tuple[int, ...]],
+    span: np.ndarray | None = None,
+) -> dict[int, int]:
+    """For each label that has room, in `order`: the first of its `choices` of lines to lift it by that covers no other."""
+    scaled = points / (np.ptp(points, axis=0) + 1e-9 if span is None else span)
+    taken: list[tuple[float, float, int]] = []
+    lifts = {}
+    for n in order[:MOST_LABELS]:
+        for lift in choices[n]:
+            x, y, length = scaled[n, 0], scaled[n, 1] + lift * LABEL_HEIGHT, len(names[n]) + 2
+            if not any(
+                abs(x - a) < (length + c) * LABEL_WIDTH / 2 and abs(y - b) < 0.99 * LABEL_HEIGHT for a, b, c in taken
+            ):
+                taken.append((x, y, length))
+                lifts[int(n)] = lift
+                break
+    return lifts
+
+
 def topic_map(topics: Topics, links: np.ndarray | None = None) -> go.Figure:
     """`links` is topics x topics; the strongest positive ones are drawn."""
     points, kept = relations.topic_positions(topics.distributions(topics.kept)), topics.kept
@@ -189,13 +215,14 @@ def topic_map(topics: Topics, links: np.ndarray | None = None) -> go.Figure:
                 x, y = points[[first[pair], second[pair]]].T
                 line = {"width": 1 + 7 * strength, "color": faded(NO_TOPIC_COLOUR, 0.5)}
                 traces.append(go.Scatter(x=x, y=y, mode="lines", line=line, hoverinfo="skip"))
-    named = sizes >= np.sort(sizes)[-40:][0]
+    names = [plot(topics.label(topic_id), 26) for topic_id in kept]
+    lifts = free_places(points, names, np.argsort(-sizes), [(1, -1)] * len(kept))
     bubbles = go.Scatter(
         x=points[:, 0],
         y=points[:, 1],
         mode="markers+text",
-        text=[plot(topics.label(t), 26) if shown else "" for t, shown in zip(kept, named, strict=True)],
-        textposition="top center",
+        text=[name if n in lifts else "" for n, name in enumerate(names)],
+        textposition=["top center" if lifts.get(n) == 1 else "bottom center" for n in range(len(kept))],
         marker={
             "color": [colour(t) for t in kept],
             "size": 8 + 38 * np.sqrt(sizes / max(sizes.max(), 1)),
@@ -211,7 +238,13 @@ def topic_map(topics: Topics, links: np.ndarray | None = None) -> go.Figure:
 def topic_tree(topics: Topics) -> go.Figure:
     tree = relations.topic_tree(topics.distributions(topics.kept))
     ids = [topics.kept[position] for position in tree.order]
-    branches = go.Scatter(x=tree.distances, y=tree.places, mode="lines", line_color=NO_TOPIC_COLOUR, hoverinfo="skip")
+    branches = go.Scatter(
+        x=np.maximum(tree.distances - 0.9 * np.min(tree.linkage[:, 2]), 0),
+        y=tree.places,
+        mode="lines",
+        line_color=NO_TOPIC_COLOUR,
+        hoverinfo="skip",
+    )
     marker = {"color": [colour(topic_id) for topic_id in ids], "size": 10}
     leaves = go.Scatter(x=[0] * len(ids), y=list(range(len(ids))), mode="markers", marker=marker, hoverinfo="skip")
     axis = _named_axis([topics.label(topic_id) for topic_id in ids])

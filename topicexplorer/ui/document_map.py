@@ -1,6 +1,7 @@
 """The map of documents."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,9 +14,6 @@ from topicexplorer.ui import charts
 from topicexplorer.ui.literal import plot, short
 
 MOST_DRAWN = 20_000
-MOST_LABELS = 40
-LABEL_WIDTH, LABEL_HEIGHT = 0.0062, 0.042
-"""A character's width and a label's height, as parts of the map."""
 
 
 def drawn_rows(points: pd.DataFrame) -> pd.DataFrame:
@@ -33,39 +31,29 @@ def _hovers(topics: Topics, rows: np.ndarray) -> np.ndarray:
     return topics.store.memo(key, lambda: np.array([wrap(text) for text in topics.texts(rows)], object))
 
 
-def _labels(topics: Topics, points: pd.DataFrame, dark: bool) -> list[dict]:
+def _labels(topics: Topics, points: pd.DataFrame, dark: bool) -> list[dict[str, Any]]:
     """At each topic's densest spot, largest topic first, leaving out any that would cover another."""
     leading, xy = topics.labels.topic[points.index], points.to_numpy()
     spots = topics.store.memo(("spots", topics.labels_key, len(points)), lambda: label_positions(xy, leading))
-    span, taken, annotations = np.ptp(xy, axis=0) + 1e-9, [], []
-    for topic_id in sorted(spots.keys() - {0}, key=lambda t: -topics.size(t))[:MOST_LABELS]:
-        text = short(topics.label(topic_id), 28)
-        # A label would hide a tight cluster, so there it goes above.
-        tight = np.subtract(*np.percentile(xy[leading == topic_id, 1], [80, 20])) < 1.5 * LABEL_HEIGHT * span[1]
-        for lift in (1, -1) if tight else (0, 1, -1):
-            x, y = np.array(spots[topic_id]) / span + (0, lift * LABEL_HEIGHT)
-            if not any(
-                abs(x - a) < (len(text) + n + 4) * LABEL_WIDTH / 2 and abs(y - b) < LABEL_HEIGHT * 0.99
-                for a, b, n in taken
-            ):
-                taken.append((x, y, len(text)))
-                style = {
-                    "bgcolor": "rgba(17,21,28,.8)" if dark else "rgba(255,255,255,.85)",
-                    "bordercolor": colour(topic_id),
-                    "font": {"size": 12, "color": "#F2F5F9" if dark else "#1C2330"},
-                }
-                annotations.append(
-                    {
-                        "x": x * span[0],
-                        "y": y * span[1],
-                        "text": plot(text),
-                        "showarrow": False,
-                        "borderpad": 2,
-                        **style,
-                    }
-                )
-                break
-    return annotations
+    if not (ids := sorted(spots.keys() - {0}, key=lambda topic_id: -topics.size(topic_id))):
+        return []
+    span, names = np.ptp(xy, axis=0) + 1e-9, [short(topics.label(topic_id), 28) for topic_id in ids]
+    line = charts.LABEL_HEIGHT * span[1]
+    # A label would hide a tight cluster, so there it goes above or below.
+    choices = [(1, -1) if xy[leading == topic_id, 1].std() < line else (0, 1, -1) for topic_id in ids]
+    lifts = charts.free_places(np.array([spots[t] for t in ids]), names, np.arange(len(ids)), choices, span)
+    paper, ink = ("rgba(17,21,28,.8)", "#F2F5F9") if dark else ("rgba(255,255,255,.85)", "#1C2330")
+    style = {"showarrow": False, "borderpad": 2, "bgcolor": paper, "font": {"size": 12, "color": ink}}
+    return [
+        {
+            "x": spots[ids[n]][0],
+            "y": spots[ids[n]][1] + lift * line,
+            "text": plot(names[n]),
+            "bordercolor": colour(ids[n]),
+            **style,
+        }
+        for n, lift in lifts.items()
+    ]
 
 
 def figure(

@@ -106,11 +106,11 @@ def _draft() -> dict[str, Any]:
 
 
 def edit() -> None:
-    project, options = session.project(), _draft()
+    project, place, options = session.project(), st.container(), _draft()
     now, recipe = project.snapshot(), project.recipe_with(**options)
     if recipe.key == now.settings.recipe.key:
         return
-    with st.container(border=True), st.spinner("Working out the cost…"):
+    with place.container(border=True), st.spinner("Working out the cost…"):
         try:
             st.markdown(_cost(counting_for(now.collection, recipe)))
             possible = True
