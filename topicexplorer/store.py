@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, TypeVar
+from weakref import WeakValueDictionary
 
 import msgspec
 import numpy as np
@@ -78,6 +79,7 @@ def _weight(value: Any, depth: int = 4) -> int:
 
 
 _memory: LRUCache[Any, Any] = LRUCache(MEMORY_BYTES, lambda value: max(_weight(value), SMALLEST_ENTRY))
+_turns: WeakValueDictionary[Any, threading.RLock] = WeakValueDictionary()
 _memory_lock = threading.Lock()
 
 
@@ -92,14 +94,19 @@ class Store:
 
     def memo(self, key: Any, compute: Callable[[], T]) -> T:
         """`compute()`, or what it gave last time in this process. Callers must not change the result."""
+        place = self.folder, key
         with _memory_lock:
-            if (self.folder, key) in _memory:
-                return _memory[self.folder, key]  # type: ignore[no-any-return]
-        value = compute()
-        if self.memory:
-            with _memory_lock, suppress(ValueError):  # Too large to hold.
-                _memory[self.folder, key] = value
-        return value
+            # A second thread that wants the same result waits for the first.
+            turn = _turns.setdefault(place, threading.RLock())
+        with turn:
+            with _memory_lock:
+                if place in _memory:
+                    return _memory[place]  # type: ignore[no-any-return]
+            value = compute()
+            if self.memory:
+                with _memory_lock, suppress(ValueError):  # Too large to hold.
+                    _memory[place] = value
+            return value
 
     def cached(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
         """Like `memo`, and on disk too. A damaged file fails its checksum and is computed again."""

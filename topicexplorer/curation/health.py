@@ -38,8 +38,15 @@ def coherence(topics: Topics, measure: str) -> pd.Series:
     lists = [[topics.words[word] for word in top] for top in topics.top.values()]
     if source == "encoder":
         language = topics.counting.language
-        key = digest("encoder coherence", lists, encoder_status(language).name)
-        found = topics.store.cached(key, lambda: {"scores": quality.word_vector_coherence(lists, language=language)})
+        encoder = encoder_status(language).name
+
+        def score(words: list[str]) -> float:
+            key = "encoder coherence", encoder, *words
+            return topics.store.memo(key, lambda: quality.word_vector_coherence([words], language=language)[0])
+
+        found = topics.store.cached(
+            digest("encoder coherence", lists, encoder), lambda: {"scores": np.array([*map(score, lists)])}
+        )
         return pd.Series(found["scores"], topics.ids)
     key = vectors_key(topics, source)
     if source == "corpus":

@@ -25,7 +25,7 @@ class Topic:
     pruned: bool = False
     approved: bool = False
     merged_into: int | None = None
-    weight: float = 1
+    weight: float = 1.0
     removed_words: list[str] = field(default_factory=list)
     rules: list[str] = field(default_factory=list)
     quotes: list[int] = field(default_factory=list)

@@ -136,6 +136,13 @@ class Topics(CuratedModel):
         """The sample's passages x strands."""
 
         def infer() -> np.ndarray:
+            collection, columns = self.collection, self.counting.recipe.columns
+            if columns.split == "none" and not columns.stack and len(self.state.segments) == 1 and not collection.huge:
+                # Each passage is a row, and the rows' shares are needed anyway.
+                rows = collection.scatter(self.sample.row)
+                return np.vstack(
+                    [self.labeller.by_row(collection.batches[n], pruning)["shares"][at] for n, _, at in rows]
+                )
             inputs = self.sample.inputs(self.collection, lambda batch: self.fit.inputs(batch, self.counting))
             return self.labeller.infer(self.sample.matrix, pruning, **inputs).shares
 

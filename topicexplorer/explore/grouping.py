@@ -1,6 +1,6 @@
 """Folders and groups of ideas for a project's rows, with the analyst's changes applied."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from topicexplorer.curation.topics import Topics
 from topicexplorer.explore import working_set
 from topicexplorer.explore.folders import make_folders
 from topicexplorer.explore.ideas import Ideas, group_ideas
+from topicexplorer.progress import Progress, silent
 from topicexplorer.store import Arrays, digest, pack, unpack
 
 
@@ -44,22 +45,27 @@ class IdeaGroups:
         return table.sort_values("total" if column else "entries", ascending=False, kind="stable")
 
 
-def _found(topics: Topics) -> Ideas:
-    rows, collection = working_set.rows_of(topics), topics.collection
+def ideas_key(topics: Topics) -> str:
+    return digest("ideas", topics.collection.key, replace(topics.labeller, made=[]).key(pruning=False))
+
+
+def overlapping(topics: Topics, progress: Progress = silent) -> Ideas:
+    """Found under the fit alone, so that the groups do not shift as topics are edited."""
+    rows, collection, labeller = working_set.rows_of(topics), topics.collection, replace(topics.labeller, made=[])
 
     def compute() -> Arrays:
-        pieces = [(topics.labeller.row_embeddings(collection.batches[n]), at) for n, _, at in collection.scatter(rows)]
-        known = [each[inside] for each, inside in pieces if each is not None]
-        vectors = np.vstack(known) if known else None
-        found = group_ideas(topics.counts(rows), working_set.shares_of(topics), vectors)
-        return {"group": found.group, "links": pack([found.representative, found.related])}
+        pieces = [(collection.batches[position], inside) for position, _, inside in collection.scatter(rows)]
+        shares = np.vstack([labeller.by_row(batch, pruning=False)["shares"][inside] for batch, inside in pieces])
+        vectors = [found[inside] for batch, inside in pieces if (found := labeller.row_embeddings(batch)) is not None]
+        ideas = group_ideas(topics.counts(rows), shares, np.vstack(vectors) if vectors else None, progress)
+        return {"group": ideas.group, "links": pack([ideas.representative, ideas.related])}
 
-    stored = topics.store.cached(digest("ideas", topics.shares_key), compute)
+    stored = topics.store.cached(ideas_key(topics), compute)
     return Ideas(stored["group"], *unpack(stored["links"], tuple[dict[int, int], dict[int, list[int]]]))
 
 
 def ideas(topics: Topics) -> IdeaGroups:
-    found, rows = _found(topics), working_set.rows_of(topics)
+    found, rows = overlapping(topics), working_set.rows_of(topics)
     group = pd.Series(-1, np.arange(len(topics.collection)))
     group[rows] = found.group
     decided = pd.Series(topics.state.ideas, dtype=int)

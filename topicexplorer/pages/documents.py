@@ -1,5 +1,6 @@
 """Which documents match, what is each made of, and what is like it?"""
 
+import threading
 from collections.abc import Callable
 
 import numpy as np
@@ -85,3 +86,7 @@ with right:
         st.session_state[session.key("read")] = [*(other for other in read[-2:] if other != row), row]
     else:
         st.info("No document matches. Try other words, or remove part of the filter.")
+if not query and st.session_state.get("indexed") != topics.shares_key:
+    # The index is built while the analyst types.
+    st.session_state["indexed"] = topics.shares_key
+    threading.Thread(target=lookup.search_index, args=(topics,), daemon=True).start()

@@ -53,8 +53,9 @@ def members_of(found: grouping.IdeaGroups, group: int) -> None:
 
 
 def ideas() -> None:
-    with st.spinner("Looking for entries that overlap…"):
-        found = grouping.ideas(topics)
+    if not working.ready(topics.store.has(grouping.ideas_key(topics)), "ideas"):
+        return
+    found = grouping.ideas(topics)
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         headline = st.container(width="stretch")
         choices = [None, *breakdowns.number_columns(topics.collection)]

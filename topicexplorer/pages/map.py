@@ -10,18 +10,8 @@ from topicexplorer.ui.literal import short
 topics = working.topics_or_stop("Map")
 
 
-def wait_for_layout() -> bool:
-    if mapping.is_drawn(topics):
-        return False
-    job = session.job("map")
-    if job is None or job.state == "done" or (not job.running and st.button("Draw the map", type="primary")):
-        session.start("map")
-    working.show("map")
-    return True
-
-
 def of_documents() -> None:
-    if wait_for_layout():
+    if not working.ready(mapping.is_drawn(topics), "map"):
         return
     points = mapping.positions(topics)
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
@@ -49,8 +39,12 @@ def of_documents() -> None:
         if drawn < topics.labels.modelled.sum()
         else ""
     )
+    # A lasso reruns the page, and need not build the same figure again.
+    look = session.project().storage.version(), filters.current(), query, column, dark
+    if st.session_state.get("map-figure", [None])[0] != look:
+        st.session_state["map-figure"] = look, document_map.figure(topics, points, groups, lit, dark)
     event = charts.show(
-        document_map.figure(topics, points, groups, lit, dark),
+        st.session_state["map-figure"][1],
         f"Each dot is a document, near others with a like mix of topics. Draw round some to list them.{sampled}",
         key=session.key("map", topics.fit.key, column, query),
         on_select="rerun",

@@ -10,6 +10,7 @@ import pandas as pd
 
 from topicexplorer.curation import health
 from topicexplorer.errors import UserError
+from topicexplorer.explore.grouping import overlapping
 from topicexplorer.explore.lookup import search_counting
 from topicexplorer.models import LDA  # noqa: F401  Loaded here, so that no job waits for scikit-learn.
 from topicexplorer.progress import Progress
@@ -46,6 +47,7 @@ TASKS: dict[str, Callable[..., Any]] = {
     "fit": fit,
     "map": Project.map,
     "search": lambda project, progress: search_counting(project.current),
+    "ideas": lambda project, progress: overlapping(project.current, stage(progress, 0, 1, "Looking for overlaps")),
     "sweep": Project.sweep,
     "stability": Project.stability,
     "compare": Project.compare,

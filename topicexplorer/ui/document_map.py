@@ -73,25 +73,16 @@ def figure(
         styles = {code: (str(name), PALETTE[code % len(PALETTE)]) for code, name in enumerate(groups.cat.categories)}
     on = np.ones(len(rows), bool) if lit is None else lit[rows]
     faint = {"color": NO_TOPIC_COLOUR, "size": size * 0.8, "opacity": 0.18}
-    traces = [
-        go.Scattergl(
-            x=shown["x"][~on], y=shown["y"][~on], mode="markers", marker=faint, hoverinfo="skip", showlegend=False
-        )
-    ]
+    xy = shown.to_numpy()
+
+    def dots(own: np.ndarray, **style: Any) -> dict[str, Any]:
+        return {"type": "scattergl", "mode": "markers", "x": xy[own, 0], "y": xy[own, 1], **style}
+
+    traces = [dots(~on, marker=faint, hoverinfo="skip", showlegend=False)]
     for code, (name, shade) in styles.items():
-        own = on & (codes == code)
-        traces.append(
-            go.Scattergl(
-                x=shown["x"][own],
-                y=shown["y"][own],
-                mode="markers",
-                name=plot(name, 40),
-                marker={"color": shade, "size": size, "opacity": 0.75},
-                customdata=rows[own].tolist(),
-                text=hovers[own],
-                hovertemplate="<b>%{fullData.name}</b><br>%{text}<extra></extra>",
-            )
-        )
+        own, marker = on & (codes == code), {"color": shade, "size": size, "opacity": 0.75}
+        hover = {"text": hovers[own], "hovertemplate": "<b>%{fullData.name}</b><br>%{text}<extra></extra>"}
+        traces.append(dots(own, name=plot(name, 40), marker=marker, customdata=rows[own].astype(object), **hover))
     layout = {
         "dragmode": "lasso",
         "showlegend": groups is not None,

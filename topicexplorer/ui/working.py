@@ -55,6 +55,17 @@ def show(task: str) -> bool:
     return False
 
 
+def ready(already: bool, task: str) -> bool:
+    """Have the worker make what a page needs, unless it is there `already`."""
+    if already:
+        return True
+    job = session.job(task)
+    if job is None or job.state == "done" or (not job.running and st.button("Try again", type="primary")):
+        session.start(task)
+    show(task)
+    return False
+
+
 def topics_or_stop(title: str | None, beside: Callable[[Topics], None] | None = None) -> Topics:
     """The open project's topics, under the page's title."""
     now = session.project().snapshot()
