@@ -33,7 +33,8 @@ def waited(tab: Tab, action: Callable[[], object]) -> float:
         for (const kind of ['mouseup', 'keydown'])
             document.addEventListener(kind, () => window.acted = performance.now(), true);
         window.watching = new MutationObserver(() => window.changed = performance.now());
-        window.watching.observe(document.querySelector('[data-testid=stApp]'), {attributeFilter: ['data-test-script-state']});
+        const app = document.querySelector('[data-testid=stApp]');
+        window.watching.observe(app, {attributeFilter: ['data-test-script-state']});
         window.watching.observe(document.querySelector('[data-testid=stMain]'), {childList: true, subtree: true});
     }""")
     action()

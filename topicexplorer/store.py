@@ -101,7 +101,7 @@ class Store:
         with turn:
             with _memory_lock:
                 if place in _memory:
-                    return _memory[place]  # type: ignore[no-any-return]
+                    return _memory[place]
             value = compute()
             if self.memory:
                 with _memory_lock, suppress(ValueError):  # Too large to hold.
@@ -177,4 +177,4 @@ class Scratch(Store):
     def memo(self, key: Any, compute: Callable[[], T]) -> T:
         if key not in self.results:
             self.results[key] = compute()
-        return self.results[key]  # type: ignore[no-any-return]
+        return self.results[key]

@@ -90,7 +90,7 @@ class Collection:
         found = np.empty(len(rows), object)
         for position, places, inside in self.scatter(rows):
             found[places] = self.batches[position].texts(columns).take(pa.array(inside)).to_pylist()
-        return found.tolist()  # type: ignore[no-any-return]
+        return found.tolist()
 
     def _cells(self, parts: Sequence[Part], name: str) -> pd.Series:
         cells = [self.read(part.key, [name]).get(name, pd.Series([""] * part.rows)) for part in parts]

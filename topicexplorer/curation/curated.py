@@ -128,8 +128,10 @@ class CuratedModel:
 
     def top_words(self, topic_id: int) -> str:
         words = ", ".join(self.words[word] for word in self.top[topic_id])
-        opposite = naming.ranked(-self.weights[self.ids.index(topic_id)], 5) if self.is_signed(topic_id) else []
-        return f"{words} ↔ {', '.join(self.words[word] for word in opposite)}" if len(opposite) else words
+        if not self.is_signed(topic_id):
+            return words
+        opposite = ", ".join(self.words[word] for word in naming.ranked(-self.weights[self.ids.index(topic_id)], 5))
+        return f"{words} ↔ {opposite}" if opposite else words
 
     @property
     def capitals(self) -> dict[str, str]:
@@ -144,8 +146,8 @@ class CuratedModel:
             found, taken = {}, set()
             for topic_id, row in zip(self.ids, self.weights, strict=True):
                 special = naming.distinctive(row, self.overall, naming.TOP_WORDS)
-                lists = [[self.words[word] for word in words] for words in (self.top[topic_id], special)]
-                names = naming.suggestions(*lists, self.capitals)
+                frequent, telling = ([self.words[word] for word in ids] for ids in (self.top[topic_id], special))
+                names = naming.suggestions(frequent, telling, self.capitals)
                 found[topic_id] = [name for name in names if name not in taken] or [f"Topic {topic_id}"]
                 taken.add(found[topic_id][0])
             return found

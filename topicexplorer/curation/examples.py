@@ -71,7 +71,7 @@ def _passage_texts(topics: Topics, places: np.ndarray) -> list[str]:
         here = sample.batch[places] == position
         passages = topics.collection.batches[position].passages(topics.counting.recipe)
         texts[here] = passages.texts.take(sample.place[places[here]]).to_pylist()
-    return texts.tolist()  # type: ignore[no-any-return]
+    return texts.tolist()
 
 
 def keyword_rows(topics: Topics, keywords: list[str]) -> np.ndarray:
@@ -119,7 +119,7 @@ def marked(topics: Topics, row: int) -> list[tuple[str, int | None]]:
     if len(passages.row) == 1:
         shares = labeller.by_row(topics.collection.batches[position])["shares"][inside]
     else:
-        shares = labeller.infer(alone.counts(counting).matrix, **labeller.fit.inputs(alone, counting)).shares
+        shares = labeller.infer(alone.counts(counting).matrix, True, **labeller.fit.inputs(alone, counting)).shares
     gathering, pieces, done = labeller.gathering(topics.kept), [], 0
     for start, passage, mix in zip(passages.start, passages.texts.to_pylist(), shares, strict=True):
         if start > LONGEST_MARKED or not topics.kept:

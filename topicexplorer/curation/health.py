@@ -60,7 +60,7 @@ def coherence(topics: Topics, measure: str) -> pd.Series:
 def ranking(topics: Topics) -> list[int]:
     """The kept topics, most coherent first."""
     scores = coherence(topics, default_measure(topics))[topics.kept]
-    return scores.sort_values(ascending=False, kind="stable").index.tolist()  # type: ignore[no-any-return]
+    return scores.sort_values(ascending=False, kind="stable").index.tolist()
 
 
 def use_vectors(topics: Topics, path: Path | str) -> None:

@@ -64,6 +64,10 @@ class Labeller:
         homes = [self.state.resolve(strand) if strand in self.leaves else 0 for strand in self.strands]
         return np.equal.outer(homes, np.array(topics, int)).astype(np.float32)
 
+    def strands_of(self, topics: list[int]) -> np.ndarray:
+        """Which strands belong to any of these topics."""
+        return self.gathering(topics).sum(axis=1) > 0
+
     def infer(self, counts: sp.csr_matrix, pruning: bool = True, **inputs: np.ndarray) -> Inference:
         """Passages x strands."""
         playing = self.in_play if pruning else np.ones(len(self.strands), bool)
@@ -117,7 +121,7 @@ class Labeller:
             return None
         counts = batch.counts(self.counting)
         vectors = counts.roll_up(counts.weights(rare_too=True)) @ inputs["embeddings"]
-        return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-30)  # type: ignore[no-any-return]
+        return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-30)
 
     def mixes(self, batch: Batch, kept: list[int]) -> Mixes:
         """Rows x `kept`."""

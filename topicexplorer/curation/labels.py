@@ -90,11 +90,11 @@ class Labels:
             why[row] = Why.ANALYST if topic == NO_TOPIC else Why.PRUNED
         why[column > 0] = Why.LABELLED
         counted[rows, column] = column > 0
-        row, linked = np.nonzero(counted | (shares >= NOTABLE))
+        linking, linked = np.nonzero(counted | (shares >= NOTABLE))
         share = np.where(column > 0, shares[rows, column], np.nan)
-        links = row.astype(np.int32), ids[linked], shares[row, linked], counted[row, linked]
+        links = linking.astype(np.int32), ids[linked], shares[linking, linked], counted[linking, linked]
         totals = mixes.shares.sum(axis=0, dtype=np.float64)
-        return cls(ids[column], share, why, source, mixes.pruned, shares.any(axis=1), *links, totals)
+        return cls(ids[column], share, why, source, mixes.pruned, shares.max(axis=1) > 0, *links, totals)
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:

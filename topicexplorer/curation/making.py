@@ -29,7 +29,7 @@ def add_step(topics: Topics, state: State, weights: np.ndarray, words: list[str]
 def explained_by(topics: Topics, topic_ids: Sequence[int], counts: sp.csr_matrix, shares: np.ndarray) -> sp.csr_matrix:
     """The part of some passages' counts that belongs to these topics. `shares` is passages x strands."""
     labeller = topics.labeller
-    return steps.portion(counts, shares, labeller.distributions, labeller.gathering(list(topic_ids)).any(axis=1))
+    return steps.portion(counts, shares, labeller.distributions, labeller.strands_of(list(topic_ids)))
 
 
 def split(topics: Topics, state: State, topic_id: int, parts: int = 2) -> str:

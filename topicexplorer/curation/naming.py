@@ -37,7 +37,7 @@ def capitalised(texts: pa.Array) -> list[str]:
     """The words that, inside a sentence, are mostly written with capitals, each in its usual form."""
     found = scan(texts.take(np.arange(0, len(texts), texts.nbytes // SPELLING_BYTES + 1)), TextSettings())
     uses = np.bincount(found.ids[found.gaps != SENTENCE], minlength=len(found.forms))
-    totals, usual = Counter[str](), {}
+    totals, usual = Counter[str](), dict[str, int]()
     for form in np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)]:
         totals[folded := found.forms[form].lower()] += uses[form]
         usual.setdefault(folded, form)

@@ -38,7 +38,7 @@ def _explanation(topics: Topics, counts: sp.csr_matrix, shares: np.ndarray, unkn
     """For each passage, how much better its topics predict a word than the corpus does, as a mean log ratio."""
     ratio = steps.predicted(counts, shares, topics.labeller.distributions) / topics.overall[counts.indices]
     gains = sp.csr_matrix((counts.data * np.log(0.1 + 0.9 * ratio), counts.indices, counts.indptr), counts.shape)
-    return (np.ravel(gains.sum(axis=1)) - unknown) / (np.ravel(counts.sum(axis=1)) + unknown + 1)  # type: ignore[no-any-return]
+    return (np.ravel(gains.sum(axis=1)) - unknown) / (np.ravel(counts.sum(axis=1)) + unknown + 1)
 
 
 def poor_fits(topics: Topics, batch: Batch, why: np.ndarray) -> np.ndarray:
@@ -52,7 +52,7 @@ def poor_fits(topics: Topics, batch: Batch, why: np.ndarray) -> np.ndarray:
     weights = counts.weights(rare_too=True)
     poor = _explanation(topics, counts.matrix, shares, counts.tokens.dropped) < np.quantile(usual, POOREST) - MARGIN
     mostly = np.bincount(counts.rows, weights * poor) > np.bincount(counts.rows, weights) / 2
-    return unlabelled | (mostly & (why == Why.LABELLED))  # type: ignore[no-any-return]
+    return unlabelled | (mostly & (why == Why.LABELLED))
 
 
 def extended_counting(topics: Topics, batch: Batch) -> Counting:
@@ -73,7 +73,7 @@ def propose(topics: Topics, batch: Batch, counting: Counting) -> list[Proposal]:
     old = sp.csr_matrix((old.data, old.indices, old.indptr), (old.shape[0], len(words)))
     both = sp.vstack([new, old[rng.permutation(old.shape[0])[: 2 * new.shape[0]]]], format="csr")
     k = int(np.clip(both.shape[0] // 10, 2, min(len(topics.ids), 50) + EXTRA_TOPICS))
-    model = model_class("lda")(n_components=min(k, np.count_nonzero(both.getnnz(axis=0))), random_state=0).fit(both)
+    model = model_class("lda")(n_components=min(k, len(np.unique(both.indices))), random_state=0).fit(both)
     known = np.pad(topics.distributions(topics.ids), [(0, 0), (0, len(words) - len(topics.words))])
     rates = [(np.ravel((part > 0).sum(axis=0)) + 0.5) / part.shape[0] for part in (new, old)]
     overall = steps.normalised(np.ravel(both.sum(axis=0)) + 1)

@@ -16,7 +16,7 @@ DISTINCTIVE_CHARACTERS = 60
 
 def _fingerprints(frame: pd.DataFrame, names: list[str], dates: np.ndarray | None) -> np.ndarray:
     cells = pd.DataFrame({name: as_text(column).str.strip() for name, column in frame.reindex(columns=names).items()})
-    return pd.util.hash_pandas_object(cells.assign(_date=dates), index=False, categorize=False).to_numpy()  # type: ignore[no-any-return]
+    return pd.util.hash_pandas_object(cells.assign(_date=dates), index=False, categorize=False).to_numpy()
 
 
 def _numbered(prints: np.ndarray) -> pd.MultiIndex:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -32,7 +31,7 @@ class Sample:
         return digest("sample", collection.key, counting.key)
 
     @classmethod
-    def of(cls, collection: Collection, counting: Counting) -> Self:
+    def of(cls, collection: Collection, counting: Counting) -> "Sample":
         key = cls.key_for(collection, counting)
 
         def draw() -> dict[str, np.ndarray]:
@@ -50,7 +49,7 @@ class Sample:
                 )
             return {**vars(join_tokens(pieces)), "origins": np.hstack(origins)}
 
-        def build() -> Self:
+        def build() -> "Sample":
             arrays = dict(collection.store.find(key) or collection.store.save(key, draw()))
             origins = arrays.pop("origins")
             tokens = Tokens(**arrays)

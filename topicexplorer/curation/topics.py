@@ -151,11 +151,11 @@ class Topics(CuratedModel):
 
     def sample_shares(self) -> np.ndarray:
         """The sample's passages x kept topics."""
-        return self.strand_shares() @ sp.csr_matrix(self.labeller.gathering(self.kept))  # type: ignore[no-any-return]
+        return self.strand_shares() @ sp.csr_matrix(self.labeller.gathering(self.kept))
 
     def uses(self, topic_id: int, words: list[int]) -> np.ndarray:
         """For each word, about how many of its uses in the corpus are this topic's."""
-        counts, own = self.sample.matrix[:, words], self.labeller.gathering([topic_id])[:, 0] > 0
+        counts, own = self.sample.matrix[:, words], self.labeller.strands_of([topic_id])
         rows = np.flatnonzero(np.diff(counts.indptr))
         part = steps.portion(
             counts[rows], self.strand_shares(pruning=False)[rows], self.labeller.distributions[:, words], own

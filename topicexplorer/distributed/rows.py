@@ -32,7 +32,7 @@ def _pieces(inputs: Sequence[Path]) -> list[list[str]]:
 
 
 def read_files(spark: SparkSession, inputs: Sequence[Path], options: ReadOptions) -> tuple[DataFrame, ReadOptions]:
-    """The executors run the product's own readers, so the paths must be the same on them. Also gives what was assumed."""
+    """The rows, and what was assumed. The executors run our own readers, so they must see the same paths."""
     pieces = _pieces(inputs)
     head = next(read_chunks(pieces[0], options, 100))
     names = list(head.frame.columns)

@@ -18,7 +18,7 @@ def word_drift(topics: Topics, topic_id: int) -> pd.DataFrame:
     firsts, stages, before = sorted(topics.state.segments), [], None
     for place in np.unique(np.linspace(0, len(firsts) - 1, MOST_STAGES).round().astype(int)):
         labeller = topics.labeller_at(firsts[place])
-        if (own := labeller.gathering([topic_id])[:, 0] > 0).any():
+        if (own := labeller.strands_of([topic_id])).any():
             top = naming.ranked(labeller.distributions[own].mean(axis=0), naming.TOP_WORDS)
             words = [labeller.counting.vocabulary.words[word] for word in top]
             new = [word for word in words if before is not None and word not in before]

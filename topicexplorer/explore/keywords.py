@@ -31,7 +31,7 @@ def _saturate(starts: np.ndarray, words: np.ndarray, counts: np.ndarray, halves:
 def _add_rows(starts: np.ndarray, columns: np.ndarray, values: np.ndarray, dense: np.ndarray, out: np.ndarray) -> None:
     for row in range(len(out)):
         for i in range(starts[row], starts[row + 1]):
-            add_scaled(out, row, dense, columns[i], values[i])  # type: ignore[call-arg]
+            add_scaled(out, row, dense, columns[i], values[i])
 
 
 def _times(sparse: sp.csr_matrix, dense: np.ndarray) -> np.ndarray:

@@ -100,7 +100,7 @@ def mix_of(topics: Topics, text: str) -> np.ndarray:
     shares = topics.labeller.mixes(batch, topics.kept).shares[0]
     if not shares.any():
         raise UserError("The model knows none of the words in that text. Paste a longer one.")
-    return shares  # type: ignore[no-any-return]
+    return shares
 
 
 def similar(topics: Topics, target: int | str, measure: str = "hellinger") -> pd.Series:

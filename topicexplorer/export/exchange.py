@@ -17,7 +17,7 @@ def _distributions(topics: Topics, reader: str) -> np.ndarray:
     if len(topics.kept) < 2:
         raise UserError(f"{reader} needs at least two topics, and {len(topics.kept)} are kept.")
     weights = topics.distributions(topics.kept).astype(float) + 1e-12
-    return weights / weights.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+    return weights / weights.sum(axis=1, keepdims=True)
 
 
 def write_gensim(topics: Topics, file: IO[bytes]) -> None:

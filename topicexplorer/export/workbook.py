@@ -48,9 +48,9 @@ def _add_sheet(book: Any, name: str, frames: Iterable[pd.DataFrame], wrap: bool 
                 sheet.write_string(0, place, title, heading)
         # Naming the type of every cell is what keeps text from becoming a formula or a link.
         writers = [sheet.write_number if numeric else sheet.write_string for _, numeric in columns]
-        for values in zip(*(values for values, _ in columns), strict=True):
+        for cells in zip(*(values for values, _ in columns), strict=True):
             row += 1
-            for place, value in enumerate(values):
+            for place, value in enumerate(cells):
                 if value is not None:
                     writers[place](row, place, value)
         sheet.autofilter(0, 0, row, max(len(columns) - 1, 0))

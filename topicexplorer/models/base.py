@@ -86,7 +86,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         """Float32 documents x topics. Each row depends on that document alone."""
         raise NotImplementedError
 
-    def fit(self, X: Any, y: None = None, *, progress: Progress = silent, **inputs: Any) -> Self:
+    def fit(self, X: Any, y: Any = None, *, progress: Progress = silent, **inputs: Any) -> Self:
         """Learn topics from a documents x words matrix of counts."""
         self.check_settings()
         counts = self._counts(X, reset=True)
@@ -100,7 +100,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         check_is_fitted(self, "components_")
         return self._transform(self._counts(X, reset=False), **inputs)
 
-    def fit_transform(self, X: Any, y: None = None, *, progress: Progress = silent, **inputs: Any) -> np.ndarray:
+    def fit_transform(self, X: Any, y: Any = None, *, progress: Progress = silent, **inputs: Any) -> np.ndarray:
         """The same as `fit` and then `transform`."""
         return self.fit(X, progress=progress, **inputs).transform(X, **inputs)
 

@@ -59,7 +59,7 @@ def arrange(
 
 @kernel
 def _log(value: float, table: np.ndarray) -> int:
-    return table[np.float32(value).view(np.uint32) >> np.uint32(_LOG_BITS)]  # type: ignore[no-any-return]
+    return table[np.float32(value).view(np.uint32) >> np.uint32(_LOG_BITS)]
 
 
 @kernel

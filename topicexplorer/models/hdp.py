@@ -71,7 +71,7 @@ class HDP(OnlineLDA):
 
     @staticmethod
     def _weighty(sizes: np.ndarray) -> np.ndarray:
-        return sizes >= min(max(SMALLEST_TOPIC * sizes.sum(), 5), sizes.max())  # type: ignore[no-any-return]
+        return sizes >= min(max(SMALLEST_TOPIC * sizes.sum(), 5), sizes.max())
 
     def _begin(self, counts: sp.csr_matrix, n_documents: int, rng: np.random.Generator, progress: Progress) -> None:
         """Sample, and leave the result as the online state."""
@@ -84,7 +84,7 @@ class HDP(OnlineLDA):
         self.n_documents_, self.steps_, self.seed_ = int(n_documents), 0, int(rng.integers(2**31))
 
     def _fit(self, counts: sp.csr_matrix, rng: np.random.Generator, progress: Progress, **inputs: Any) -> None:
-        self._begin(counts, np.count_nonzero(np.diff(counts.indptr)), rng, progress)
+        self._begin(counts, int(np.count_nonzero(np.diff(counts.indptr))), rng, progress)
 
     def _start(self, counts: sp.csr_matrix, n_documents: int, rng: np.random.Generator, progress: Progress) -> None:
         self._begin(_bounded(counts, rng, START_TOKENS), n_documents, rng, progress)

@@ -20,7 +20,7 @@ class Entry:
 
     def load(self) -> type["TopicModel"]:
         module, name = self.path.split(".")
-        return getattr(import_module(f"topicexplorer.models.{module}"), name)  # type: ignore[no-any-return]
+        return getattr(import_module(f"topicexplorer.models.{module}"), name)
 
 
 MODELS = {

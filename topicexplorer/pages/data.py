@@ -106,7 +106,7 @@ def column_choices() -> Any:
             "Look for topics in",
             list(SPLITS),
             list(SPLITS).index(columns.split),
-            SPLITS.get,
+            SPLITS.__getitem__,
             **setter("split", columns.split),
         )
     if len(columns.text) > 1:
@@ -119,7 +119,7 @@ def column_choices() -> Any:
             f":orange[:material/help:] {md(error)}",
             list(orders),
             None,
-            orders.get,
+            orders.__getitem__,
             horizontal=True,
             **setter("day_first", None),
         )

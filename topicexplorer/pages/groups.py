@@ -1,5 +1,7 @@
 """Which entries say the same thing, and which documents belong in one folder?"""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import streamlit as st
@@ -89,16 +91,15 @@ def ideas() -> None:
     for entry, text in zip(shown.itertuples(), topics.texts(shown["row"].to_numpy()), strict=True):
         with body.container(border=True, gap="xsmall"):
             total = f" · {tag(column)} {entry.total:,.6g}" if column else ""
-            st.html(
-                f"<div class='text' dir='auto'>{documents.plain_excerpt(topics, text)}</div><div class='quiet'>{documents.label_line(topics, entry.row)}{total}{' · ✓ confirmed' * entry.confirmed}</div>"
-            )
+            note = documents.label_line(topics, entry.row) + total + " · ✓ confirmed" * entry.confirmed
+            widgets.card_text(documents.plain_excerpt(topics, text), note)
             widgets.lazily(
                 st.expander,
                 f"{entry.entries:,} entries",
-                lambda g=entry.Index: members_of(found, g),
+                partial(members_of, found, entry.Index),
                 f"members-{entry.Index}",
                 type="compact",
-            )  # type: ignore[misc]
+            )
 
 
 def folders() -> None:

@@ -18,7 +18,8 @@ now = project.snapshot()
 
 def model_settings(name: str) -> dict[str, Any]:
     """A widget for each setting that the model declares. Returns those that differ from their default."""
-    chosen, last = {}, now.topics.fit.info.parameters if now.fitted and now.topics.fit.info.model == name else {}
+    chosen: dict[str, Any] = {}
+    last = now.topics.fit.info.parameters if now.fitted and now.topics.fit.info.model == name else {}
     for option, setting in model_class(name).settings().items():
         if option != "n_components":
             title, value = option.replace("_", " ").capitalize(), last.get(option, setting.default)
@@ -27,7 +28,11 @@ def model_settings(name: str) -> dict[str, Any]:
                 value = st.selectbox(title, setting.choices, setting.choices.index(value), **shared)
             else:
                 kind = type(setting.low)
-                limits = kind(setting.low), kind(min(setting.high, 2**53 - 1)), value if value is None else kind(value)
+                limits: Any = (
+                    kind(setting.low),
+                    kind(min(setting.high, 2**53 - 1)),
+                    value if value is None else kind(value),
+                )
                 value = st.number_input(
                     title, *limits, format="%d" if kind is int else "%g", placeholder="Learned", **shared
                 )
@@ -100,7 +105,8 @@ def earlier_fits() -> None:
     for fit in fits[:12]:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             counting = now.topics.counting_of(fit.info.counting)
-            about = f"seed {fit.info.parameters['random_state']} · {len(counting.vocabulary.words):,} words · trained in {fit.info.seconds:.1f} s"
+            about = f"seed {fit.info.parameters['random_state']} · {len(counting.vocabulary.words):,} words"
+            about += f" · trained in {fit.info.seconds:.1f} s"
             st.markdown(
                 f"**{md(MODELS[fit.info.model].title)}, {plural(fit.info.k, 'topic')}** &nbsp; :gray[{about}]",
                 width="stretch",

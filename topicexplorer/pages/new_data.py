@@ -1,5 +1,7 @@
 """How does this month's file compare, and what is new in it?"""
 
+from functools import partial
+
 import numpy as np
 import streamlit as st
 
@@ -17,7 +19,7 @@ topics = working.topics_or_stop("New data")
 project = session.project()
 
 
-def reviewed(files: list) -> arrivals.Arrival | None:  # type: ignore[type-arg]
+def reviewed(files: list) -> arrivals.Arrival | None:
     """Kept between reruns, for as long as the files and the project are the same."""
     key = [file.file_id for file in files], project.storage.version(), st.session_state.get("new-text")
     if st.session_state.get("arrival", [None])[0] != key:
@@ -35,7 +37,7 @@ def reviewed(files: list) -> arrivals.Arrival | None:  # type: ignore[type-arg]
                 on_change=lambda: st.session_state.update({"new-text": st.session_state["new-choice"]}),
             )
             return None
-    return st.session_state["arrival"][1]  # type: ignore[no-any-return]
+    return st.session_state["arrival"][1]
 
 
 def sample_texts(arrival: arrivals.Arrival, rows: np.ndarray) -> str:
@@ -62,7 +64,7 @@ def shift(arrival: arrivals.Arrival) -> None:
 
 def what_is_new(arrival: arrivals.Arrival) -> dict[int, str]:
     st.subheader("What is new")
-    chosen = {}
+    chosen: dict[int, str] = {}
     with st.spinner("Looking for new subjects…"):
         proposals = arrival.proposals
     for position, proposal in enumerate(proposals):
@@ -132,7 +134,7 @@ elif (arrival := reviewed(files)) is not None:
         widgets.download(
             "Download them, labelled",
             f"{arrival.name} - labelled.csv",
-            lambda file: write_csv([arrival.documents()], file),
+            partial(write_csv, [arrival.documents()]),
             "save-new",
         )
         st.button("Add to the project", type="primary", on_click=accept, args=(arrival, chosen))

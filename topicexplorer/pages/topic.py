@@ -52,12 +52,13 @@ def heading() -> None:
             placeholder=f"{place + 1} of {len(order)}",
             label_visibility="collapsed",
             width=210,
-            on_change=lambda: st.query_params.update(topic=st.session_state[key] or topic_id),
+            on_change=lambda: st.query_params.update(topic=str(st.session_state[key] or topic_id)),
         )
     if kept:
         group = f" · in {md(said.group)}" if said.group else ""
         st.markdown(
-            f"**{widgets.size_of(topics, topic_id)}** :gray[· mean share {percent(topics.mean_shares[topic_id])} · topic {topic_id}{group}]"
+            f"**{widgets.size_of(topics, topic_id)}**  "
+            f":gray[· mean share {percent(topics.mean_shares[topic_id])} · topic {topic_id}{group}]"
         )
     else:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
@@ -130,9 +131,7 @@ def example_columns() -> None:
         for n, example in enumerate(found[kind]):
             with column.container(border=True, gap=None):
                 text = example.text if topics.counting.recipe.columns.items else excerpt(topics, topic_id, example.text)
-                st.html(
-                    f"<div class='text' style='font-size:.92rem' dir='auto'>{documents.plain_excerpt(topics, text, 190)}</div>"
-                )
+                widgets.card_text(f"<small>{documents.plain_excerpt(topics, text, 190)}</small>")
                 with st.container(horizontal=True, vertical_alignment="center"):
                     st.html(f"<span class='quiet'>{percent(example.share)} this topic</span>")
                     st.button(

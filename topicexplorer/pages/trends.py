@@ -13,6 +13,7 @@ from topicexplorer.ui.literal import md, percent, short, tag
 
 FIRST_LINES = 4
 FINDINGS = 8
+FILLED = "A filled dot differs from the rest by more than chance."
 
 topics = working.topics_or_stop("Trends", beside=filters.button)
 collection, name = topics.collection, widgets.namer(topics)
@@ -41,7 +42,8 @@ def over_time() -> None:
     with side:
         st.subheader("Rising and falling")
         lines = [
-            f"{widgets.chip(topics, row.topic_id)}<br><span class='quiet'>{'▲' if row.change > 0 else '▼'} {percent(row.early_share)} → {percent(row.late_share)}</span>"
+            f"{widgets.chip(topics, row.topic_id)}<br><span class='quiet'>{'▲' if row.change > 0 else '▼'} "
+            f"{percent(row.early_share)} → {percent(row.late_share)}</span>"
             for row in movers.itertuples()
         ]
         findings(lines, "Nothing changes by more than chance would give.")
@@ -113,7 +115,8 @@ def by_group() -> None:
     with side:
         st.subheader("What stands out")
         lines = [
-            f"{widgets.chip(topics, row.topic_id)}<br><span class='quiet'>{percent(row.share)} in {tag(short(row.group, 40))}, {percent(usual[row.topic_id])} overall</span>"
+            f"{widgets.chip(topics, row.topic_id)}<br><span class='quiet'>{percent(row.share)} in "
+            f"{tag(short(row.group, 40))}, {percent(usual[row.topic_id])} overall</span>"
             for row in standing.itertuples()
         ]
         findings(lines, "No group differs by more than chance would give.")
@@ -122,7 +125,7 @@ def by_group() -> None:
     with chart:
         names = [f"{short(row.group, 26)} ({row.count:,} of {row.total:,})" for row in rows.itertuples()]
         figure = charts.intervals(rows, "share", names, [colour(topic_id)] * len(rows), ".0%", usual[topic_id])
-        caption = "The topic's part of each group's documents. A filled dot differs from the rest by more than chance. Click it for its documents."
+        caption = f"The topic's part of each group's documents. {FILLED} Click a dot for its documents."
         event = charts.show(figure, caption, on_select="rerun", selection_mode="points")
     for point in event["selection"]["points"]:
         filters.change(
@@ -137,7 +140,8 @@ def agreement(column: str) -> None:
     best = found.table.idxmax(axis=1)
     st.html(
         "".join(
-            f"<p class='quiet'>{widgets.chip(topics, t)}: {percent(found.table.loc[t, own] / found.table.loc[t].sum())} “{tag(short(own, 40))}”</p>"
+            f"<p class='quiet'>{widgets.chip(topics, t)}: "
+            f"{percent(found.table.loc[t, own] / found.table.loc[t].sum())} “{tag(short(own, 40))}”</p>"
             for t, own in best.items()
         )
         or " "
@@ -178,7 +182,7 @@ def by_number() -> None:
         )
         charts.show(
             figure,
-            f"The mean of {md(column)} in each topic's documents. A filled dot differs from the rest by more than chance.",
+            f"The mean of {md(column)} in each topic's documents. {FILLED}",
         )
 
 

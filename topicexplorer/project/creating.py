@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import fields, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -20,7 +20,7 @@ from topicexplorer.project.core import BATCH_ROWS, OpenProject, now
 from topicexplorer.project.storage import DATABASE, SUBFOLDERS, Settings
 from topicexplorer.text import TextSettings
 
-Sources = Source | Sequence[Source]
+Sources: TypeAlias = Source | Sequence[Source]
 READ_OPTIONS = {each.name for each in fields(ReadOptions)}
 COLUMN_OPTIONS = {"text", "id", "date", "day_first", "stack", "split"}
 WORD_OPTIONS = {each.name for each in fields(TextSettings)} - {"items"}
@@ -28,7 +28,7 @@ WORD_OPTIONS = {each.name for each in fields(TextSettings)} - {"items"}
 
 def name_of(sources: Sources) -> str:
     """What to call an import."""
-    given = sources if isinstance(sources, list | tuple) else [sources]
+    given: Any = sources if isinstance(sources, list | tuple) else [sources]
     if not given or isinstance(given[0], pd.DataFrame):
         return "a table"
     first = given[0].name if isinstance(given[0], Upload) else Path(given[0]).name

@@ -139,6 +139,6 @@ class Storage:
         try:
             with pq.ParquetFile(self.rows_path(key), page_checksum_verification=True) as file:
                 present = columns and [name for name in columns if name in file.schema_arrow.names]
-                return file.read(present).to_pandas()  # type: ignore[no-any-return]
+                return file.read(present).to_pandas()
         except (OSError, pa.ArrowException) as error:
             raise UserError(f"{self.rows_path(key)} is missing or damaged. Restore it from a backup.") from error

@@ -87,7 +87,7 @@ def run_sweep(trainer: Trainer, seed: int, progress: Progress) -> Sweep:
             return Fit.from_arrays("", store.cached(trainer.key(k, seed), train)).estimator
         return model.fit(matrix, progress=still_here, **given)
 
-    trials, found = [], Sweep()
+    trials, found = list[quality.Trial](), Sweep()
     overall = as_shares(trainer.counting.vocabulary.frequencies + 1, signed=False)
     for trial in quality.search_k(counts, fit, note, seed=seed, **inputs):
         trials = sorted([*trials, trial], key=lambda each: each.k)
@@ -145,7 +145,7 @@ def compare(topics: Topics, fits: list[Fit], folds: int, progress: Progress) -> 
     """Train each fit's model again on the same part of the present rows, and score them on the rest."""
     if (known := stored_comparison(topics, fits, folds)) is not None:
         return known
-    fitters, embeddings, comparing = {}, {}, stage(progress, 0, 1, "Comparing fits")
+    fitters, embeddings, comparing = dict[str, Any](), {}, stage(progress, 0, 1, "Comparing fits")
     counts, _, whole = _study_data(Trainer(topics.collection, topics.counting, "lda"), progress)
     for fit in fits:
         trainer, asked, name = _trainer_like(topics, fit), fit.info.parameters, fit_name(fit)

@@ -107,7 +107,7 @@ class Trainer:
         batch, labeller = self.collection.batches[position], old.labeller
         shares = labeller.by_row(batch)["shares"][batch.counts(self.counting).rows]
         topics = steps.translated(labeller.distributions, old.words, self.counting.vocabulary)
-        theirs = labeller.gathering(self.held).any(axis=1)
+        theirs = labeller.strands_of(self.held)
         rest = steps.rounded(matrix - steps.portion(matrix, shares, topics, theirs))
         return rest, usable & (shares[:, theirs].sum(axis=1) < 0.5)
 

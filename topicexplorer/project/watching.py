@@ -85,7 +85,7 @@ def _updated(arrival: arrivals.Arrival, learn: Learner) -> Fit | None:
     if not hasattr(old.estimator, "absorb"):
         return None
     start, counting = time.perf_counter(), arrival.counting
-    counts, model = arrival.batch.counts(counting).matrix, old.new_estimator().grow(len(counting.vocabulary.words))  # type: ignore[attr-defined]
+    counts, model = arrival.batch.counts(counting).matrix, old.new_estimator().grow(len(counting.vocabulary.words))
     if counts.nnz:
         learn(model, counts[np.diff(counts.indptr) > 0])
     seconds = time.perf_counter() - start

@@ -123,7 +123,7 @@ class Workspace:
 
         table = read(SAMPLE)
         passages = split_passages(table.frame, guess_columns(table, split="passages"))
-        frame = table.frame.iloc[passages.row].assign(text=passages.texts.to_pylist())
+        frame = table.frame.drop(columns="text").iloc[passages.row].assign(text=passages.texts.to_pylist())
         return self.create(
             "State of the Union addresses", frame, text="text", date="year", split="none", source="the sample"
         )

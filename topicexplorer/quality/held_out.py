@@ -62,7 +62,7 @@ def _split(counts: sp.csr_matrix, test: np.ndarray, rng: np.random.Generator) ->
 def _chances(documents: np.ndarray, words: np.ndarray, shares: np.ndarray, word_topic: np.ndarray) -> np.ndarray:
     chances = np.empty(len(words))
     for i in range(len(words)):
-        chances[i] = dot(word_topic, words[i], shares[documents[i]])  # type: ignore[call-arg]
+        chances[i] = dot(word_topic, words[i], shares[documents[i]])
     return chances
 
 

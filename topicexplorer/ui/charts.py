@@ -187,7 +187,7 @@ def free_places(
     choices: list[tuple[int, ...]],
     span: np.ndarray | None = None,
 ) -> dict[int, int]:
-    """For each label that has room, in `order`: the first of its `choices` of lines to lift it by that covers no other."""
+    """By how many lines to lift each label, of its `choices`, so that it covers none that came before in `order`."""
     scaled = points / (np.ptp(points, axis=0) + 1e-9 if span is None else span)
     taken: list[tuple[float, float, int]] = []
     lifts = {}

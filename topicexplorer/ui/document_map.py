@@ -40,7 +40,9 @@ def _labels(topics: Topics, points: pd.DataFrame, dark: bool) -> list[dict[str, 
     span, names = np.ptp(xy, axis=0) + 1e-9, [short(topics.label(topic_id), 28) for topic_id in ids]
     line = charts.LABEL_HEIGHT * span[1]
     # A label would hide a tight cluster, so there it goes above or below.
-    choices = [(1, -1) if xy[leading == topic_id, 1].std() < line else (0, 1, -1) for topic_id in ids]
+    choices: list[tuple[int, ...]] = [
+        (1, -1) if xy[leading == topic_id, 1].std() < line else (0, 1, -1) for topic_id in ids
+    ]
     lifts = charts.free_places(np.array([spots[t] for t in ids]), names, np.arange(len(ids)), choices, span)
     paper, ink = ("rgba(17,21,28,.8)", "#F2F5F9") if dark else ("rgba(255,255,255,.85)", "#1C2330")
     style = {"showarrow": False, "borderpad": 2, "bgcolor": paper, "font": {"size": 12, "color": ink}}

@@ -20,7 +20,7 @@ DAY = pd.Timedelta(days=1)
 
 
 def current() -> Filter:
-    return st.session_state.get("filter", Filter())  # type: ignore[no-any-return]
+    return st.session_state.get("filter", Filter())
 
 
 def change(**parts: Any) -> None:
@@ -56,7 +56,7 @@ def _controls(topics: Topics) -> None:
             if len(picked := st.session_state[key]) != 1:
                 change(dates=(pd.Timestamp(picked[0]), pd.Timestamp(picked[1]) + DAY) if picked else None)
 
-        shown = (
+        shown: Any = (
             (max(now.dates[0].date(), whole[0]), min((now.dates[1] - DAY / 1e5).date(), whole[1])) if now.dates else ()
         )
         st.date_input("Dates", shown, *whole, key=key, on_change=set_dates)

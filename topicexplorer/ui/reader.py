@@ -74,7 +74,7 @@ def _actions(topics: Topics, row: int) -> None:
 
 def measure_choice(key: str) -> str:
     with st.popover("Advanced", type="tertiary", key=f"advanced-{key}"):
-        return st.radio(  # type: ignore[no-any-return]
+        return st.radio(
             "Distance between mixes of topics",
             list(DISTANCES),
             format_func=lambda name: DISTANCES[name].title,
@@ -91,7 +91,9 @@ def _neighbours(topics: Topics, row: int) -> None:
         names = dict(zip(nearest.tolist(), topics.collection.row_names(nearest), strict=True))
         if seen := [other for other in st.session_state.get(session.key("read"), []) if other != row]:
             names |= {seen[-1]: f"{topics.collection.row_names(np.array(seen[-1:]))[0]} (read before this)"}
-        other = st.selectbox("Compare side by side with", list(names), None, names.get, key=session.key("versus", row))
+        other = st.selectbox(
+            "Compare side by side with", list(names), None, names.__getitem__, key=session.key("versus", row)
+        )
         if other is not None:
             for column, each, title in zip(st.columns(2), (row, other), ("This one", names[other]), strict=True):
                 with column:

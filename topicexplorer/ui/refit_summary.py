@@ -19,7 +19,8 @@ def show(topics: Topics) -> None:
         for doubt in doubts:
             with st.container(border=True, horizontal=True, vertical_alignment="center"):
                 st.html(
-                    f"Is this still <b>{tag(topics.label(doubt.old))}</b>?<div class='quiet'>Before: {tag(summary.words.get(doubt.old, ''))}"
+                    f"Is this still <b>{tag(topics.label(doubt.old))}</b>?"
+                    f"<div class='quiet'>Before: {tag(summary.words.get(doubt.old, ''))}"
                     f"<br>Now: {tag(topics.top_words(doubt.new))}</div>"
                 )
                 for label, same in (("Same subject", True), ("Different", False)):

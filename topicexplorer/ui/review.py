@@ -32,7 +32,8 @@ def step_through_warnings() -> None:
     topic_id = flags[0].topic
     st.caption(f"{len(flags)} to go, worst first")
     st.html(
-        f"<h3 style='margin:0'>{widgets.chip(topics, topic_id)}</h3><div>{tag(topics.top_words(topic_id))}</div><div class='quiet'>{widgets.size_of(topics, topic_id)}</div>"
+        f"<h3 style='margin:0'>{widgets.chip(topics, topic_id)}</h3><div>{tag(topics.top_words(topic_id))}</div>"
+        f"<div class='quiet'>{widgets.size_of(topics, topic_id)}</div>"
     )
     remedies.warning(topics, flags[0])
     shown = examples(topics, topic_id, 2)

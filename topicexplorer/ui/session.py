@@ -43,7 +43,7 @@ def close() -> None:
 
 
 def workspace() -> Workspace:
-    return st.session_state["workspace"]  # type: ignore[no-any-return]
+    return st.session_state["workspace"]
 
 
 def project() -> "Project":

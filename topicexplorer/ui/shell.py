@@ -19,7 +19,8 @@ HISTORY_SHOWN = 200
 
 @st.cache_resource(show_spinner=False)
 def _load_ahead() -> None:
-    """Import what later pages need while the analyst is looking at the first."""
+    """Start the worker, and import what later pages need, while the analyst is looking at the first."""
+    WORKER.wake()
     modules = "topicexplorer.ui.documents", "topicexplorer.ui.charts", "topicexplorer.models.lda"
     threading.Thread(target=lambda: [import_module(name) for name in modules], daemon=True).start()
 
@@ -32,7 +33,6 @@ def run() -> None:
         st.navigation([routes.page(name) for name in routes.PAGES], position="hidden")
         access.turn_away()
         return
-    WORKER.wake()
     problem = session.begin(workspace)
     opened = "project" in st.session_state and not problem
     baskets = opened and session.project().storage.settings().recipe.columns.items
@@ -68,7 +68,7 @@ def _history() -> None:
         st.markdown(f"**{md(short(now.settings.name, 60))}**")
         with st.container(horizontal=True, gap="small"):
             for direction in ("undo", "redo"):
-                entry = now.history.next_up(direction)  # type: ignore[arg-type]
+                entry = now.history.next_up(direction)
                 st.button(
                     direction.title(),
                     icon=f":material/{direction}:",

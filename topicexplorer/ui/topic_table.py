@@ -6,6 +6,7 @@ rebuilt. So the table stays exactly as it was drawn while it alone changes the p
 
 import uuid
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -19,6 +20,10 @@ from topicexplorer.ui.remedies import TITLES
 
 ROW_HEIGHT = 61  # Cells wrap from here up, which shows all the top words on a small screen.
 MOST_ROWS_AT_ONCE = 14
+SWATCH = (
+    "data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 20 20'>"
+    "<circle cx='10' cy='10' r='2.6' fill='%23{}'/></svg>"
+)
 
 
 @dataclass
@@ -34,10 +39,9 @@ class Drawn:
 def _frame(topics: Topics, scores: pd.Series, flags: list[Flag], trends: dict[int, list[float]]) -> pd.DataFrame:
     table = topics.table(scores).query("status == 'kept'").sort_values("coherence_rank").reset_index(drop=True)
     ids, warned = table["topic_id"], {flag.topic: f"⚠ {TITLES[flag.kind]}" for flag in flags}
-    swatch = "data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 20 20'><circle cx='10' cy='10' r='2.6' fill='%23{}'/></svg>"
     return table.assign(
         tick=False,
-        colour=[swatch.format(colour(topic_id)[1:]) for topic_id in ids],
+        colour=[SWATCH.format(colour(topic_id)[1:]) for topic_id in ids],
         open=":material/chevron_right:",
         percent=100 * table["documents"] / max(topics.answers, 1),
         share=100 * table["share"],
@@ -77,7 +81,7 @@ def show(
 
     size = f"Of {topics.answers:,} documents that have an answer, how many have this topic"
     words_width = 400 - 62 * bool(trends) - 104 * int(frame["warning"].any()) - 100 * int(frame["group"].any())
-    columns = {
+    columns: dict[str, Any] = {
         "tick": kinds.CheckboxColumn("", width=32),
         "open": kinds.ButtonColumn("", width=36, type="tertiary", on_click=open_topic, key="open-topic"),
         "colour": kinds.ImageColumn("", width=32),
@@ -107,7 +111,7 @@ def show(
         "warning": kinds.TextColumn("Warning", width=104) if frame["warning"].any() else None,
     }
     shown = [name for name, column in columns.items() if column]
-    edited = st.data_editor(
+    edited: pd.DataFrame = st.data_editor(
         frame[shown],
         key=drawn.key,
         on_change=_save,
@@ -120,4 +124,4 @@ def show(
         placeholder="n/a",
     )
     st.caption("Most coherent first. Double-click a label to rename it. Click a heading to sort.")
-    return frame["topic_id"][edited["tick"]].tolist()  # type: ignore[no-any-return]
+    return frame["topic_id"][edited["tick"]].tolist()

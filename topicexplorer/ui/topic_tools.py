@@ -53,10 +53,10 @@ def word_actions(topics: Topics, topic_id: int, words: list[str]) -> None:
                 st.button(
                     md(word), key=f"stop-{word}", disabled=word in stopped, on_click=session.attempt, args=(stop, word)
                 )
-        if word := st.selectbox("Or look closer at", words, None, key=session.key("word", topic_id)):
-            about_word(topics, word)
+        if chosen := st.selectbox("Or look closer at", words, None, key=session.key("word", topic_id)):
+            about_word(topics, chosen)
             st.button(
-                "Remove it from this topic's words", on_click=session.edit, args=(edits.remove_word, topic_id, word)
+                "Remove it from this topic's words", on_click=session.edit, args=(edits.remove_word, topic_id, chosen)
             )
 
     widgets.lazily(st.popover, "Leave out a word", actions, "word-actions", type="tertiary", icon=":material/block:")
@@ -116,7 +116,7 @@ def _check(topics: Topics, topic_id: int) -> None:
     right, judged, low, high = examples.precision(topics, topic_id)
     if judged:
         st.markdown(
-            f"**{right} of {judged}** were right. Of all its documents, likely **{percent(low)} to {percent(high)}** are."
+            f"**{right} of {judged}** were right. Of them all, likely **{percent(low)} to {percent(high)}** are."
         )
     if (row := examples.next_to_judge(topics, topic_id)) is not None:
         st.markdown(f"Is this random document about **{md(topics.label(topic_id))}**? Twenty answers give a fair idea.")
@@ -142,9 +142,7 @@ def _note_and_quotes(topics: Topics, topic_id: int) -> None:
     st.caption("These quotes go in the report. Pin others while reading a document.")
     for quote in quotes(topics, topic_id):
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            st.html(
-                f"<div class='text' dir='auto'>“{tag(quote.text)}” <span class='quiet'>{tag(quote.row_name)}</span></div>"
-            )
+            widgets.card_text(f"“{tag(quote.text)}”", tag(quote.row_name))
             edit = edits.pin, topic_id, quote.row, not quote.pinned
             st.button(
                 "Unpin" if quote.pinned else "Pin",

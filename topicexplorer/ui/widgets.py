@@ -54,6 +54,11 @@ def dot(topic_id: int) -> str:
     return f"<span class='dot' style='background:{colour(topic_id)}'></span>"
 
 
+def card_text(body: str, note: str = "") -> None:
+    """A document's text and a quiet line under it, both HTML."""
+    st.html(f"<div class='text' dir='auto'>{body}</div>" + f"<div class='quiet'>{note}</div>" * bool(note))
+
+
 def chip(model: CuratedModel, topic_id: int) -> str:
     """A topic's colour and label, as HTML."""
     return dot(topic_id) + tag(model.label(topic_id))
