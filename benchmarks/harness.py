@@ -27,7 +27,7 @@ def arguments(description: str | None, cases: list[str]) -> argparse.Namespace:
 
 
 def load(corpora: Path, name: str) -> pd.DataFrame:
-    return pd.read_json(corpora / f"{name}.jsonl.gz", lines=True, dtype=False, convert_dates=False)
+    return pd.read_json(corpora / f"{name}.jsonl.gz", lines=True, dtype=False)
 
 
 def scratch() -> Path:

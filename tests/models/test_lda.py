@@ -60,6 +60,14 @@ def test_uneven_topics_get_uneven_priors_and_the_fit_stops_by_itself():
     assert np.allclose(np.sort(model.doc_topic_prior_), [0.05, 0.2, 1], rtol=0.5) and model.n_iter_ < 1000
 
 
+def test_faint_structure_does_not_collapse_into_one_topic():
+    """Short baskets, mostly of staples, in which no item comes twice."""
+    rng, staples = np.random.default_rng(0), 1 / np.arange(3, 103)
+    tastes = 0.8 * staples / staples.sum() + 0.2 * rng.dirichlet(np.full(100, 0.1), 5)
+    baskets = rng.multinomial(4, tastes[rng.integers(5, size=4000)]) > 0
+    assert np.bincount(LDA(5, random_state=0).fit_transform(baskets * 1).argmax(axis=1)).max() < 0.6 * 4000
+
+
 @pytest.mark.parametrize("k", [5, 15, 40])
 @pytest.mark.parametrize("start", [2, 80])
 def test_hdp_finds_the_planted_number(k, start):

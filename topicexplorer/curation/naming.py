@@ -48,13 +48,17 @@ def capitalised(texts: pa.Array) -> list[str]:
     ]
 
 
+def _alike(first: str, second: str) -> bool:
+    """Words that start alike, such as pay and payment, say the same thing twice."""
+    shared = min(len(first), len(second), SAME_START)
+    return first == second or (shared >= 3 and first[:shared] == second[:shared])
+
+
 def _name(terms: Iterable[str], length: int, capitals: dict[str, str]) -> str:
     """Up to `length` terms that share no word, as "Late fee, interest & statement"."""
     chosen: list[list[str]] = []
     for words in map(str.split, terms):
-        # Words that start alike, such as Israel and Israeli, say the same thing twice.
-        starts = {word[:SAME_START] for term in chosen for word in term}
-        if len(chosen) < length and not any(word[:SAME_START] in starts for word in words):
+        if len(chosen) < length and not any(_alike(word, other) for word in words for term in chosen for other in term):
             chosen.append(words)
     written = [" ".join(capitals.get(word, word) for word in term) for term in chosen]
     name = " & ".join([", ".join(written[:-1]), written[-1]]) if len(written) > 1 else "".join(written)

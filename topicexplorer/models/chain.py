@@ -23,6 +23,8 @@ CONTRAST = 1.35
 MOST_ALPHA = 0.15
 """Σα stays below this share of a document's length. Before topics have formed, the best-fitting α is one so large
 that every document has the same mix, and from there they never would."""
+BLURRED_HEAT, FLATTENING = 0.95, 0.5
+"""While α presses on that limit the topics are too faint for heat, and contrast would let one swallow the rest."""
 STRIDE = 8
 """Sweeps between updates of the priors."""
 EXCHANGES = 24, 40, 56, 80, 112, 160
@@ -51,8 +53,8 @@ class Chain:
         self.beta = self.loose_beta = beta or loose
         self.alpha = np.full(n_topics, min(0.1, 5 / n_topics))
         self.sampler = Sampler(counts, self.alpha, self.beta, rng)
-        self.most_alpha = MOST_ALPHA * float(np.mean(self.sampler.lengths[self.sampler.lengths > 0]))
-        self.sweeps = 0
+        self.most_alpha = MOST_ALPHA * (float(np.mean(self.sampler.lengths[self.sampler.lengths > 0])) + 2)
+        self.sweeps, self.blurred = 0, False
 
     def preview(self) -> np.ndarray:
         return self.sampler.word_counts.T
@@ -63,10 +65,12 @@ class Chain:
         docs, words = sampler.histograms()
         for _ in range(3):
             alpha = tables(docs, self.alpha) / exposure(sampler.lengths, self.alpha.sum())
+            self.blurred = alpha.sum() > self.most_alpha
             self.alpha = np.maximum(alpha * min(1, self.most_alpha / alpha.sum()), SMALLEST_ALPHA)
             mass = tables(words, self.beta).sum() / exposure(sampler.sizes, sampler.n_words * self.beta)
             self.beta = self.fixed_beta or float(np.clip(mass / sampler.n_words, 1e-4, 1e3))
-        contrasted = self.alpha**CONTRAST * (self.alpha.sum() / np.sum(self.alpha**CONTRAST))
+        power = FLATTENING if self.blurred else CONTRAST
+        contrasted = self.alpha**power * (self.alpha.sum() / np.sum(self.alpha**power))
         sampler.set_priors(np.maximum(contrasted, SMALLEST_ALPHA), self.loose_beta**0.8 * self.beta**0.2)
         return float(docs.sum() + words.sum()) / len(sampler.topics)
 
@@ -78,7 +82,7 @@ class Chain:
         fewest = min(np.clip(CHEAP_DRAWS / len(self.sampler.topics), FEWEST_SWEEPS, 400), most)
         spreads: list[float] = []
         for sweep in range(1, most + 1):
-            self.sampler.sweep(SEARCH_HEAT)
+            self.sampler.sweep(BLURRED_HEAT if self.blurred else SEARCH_HEAT)
             self.sweeps += 1
             progress(sweep / min(max(fewest, 112, sweep + STRIDE), most), self.preview)
             if sweep % STRIDE == 0:
@@ -94,7 +98,7 @@ class Chain:
         counts = self.sampler.words.counts.reshape(total.shape)
         halves = np.array_split(total, 2), np.array_split(counts, 2)
         for left in range(sweeps - 1, -1, -1):
-            self.sampler.sweep(DRAW_HEAT)
+            self.sampler.sweep(BLURRED_HEAT if self.blurred else DRAW_HEAT)
             self.sweeps += 1
             progress(1 - left / sweeps, self.preview)
             if left % 4 == 0:

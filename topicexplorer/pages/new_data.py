@@ -51,14 +51,15 @@ def shift(arrival: arrivals.Arrival) -> None:
     st.subheader("How the mix shifted")
     table = arrival.shift().sort_values("change", key=abs, ascending=False)[:MOST_SHIFTS]
     faint = charts.faded(NO_TOPIC_COLOUR, 0.4)
-    widgets.bars(
+    rows = [
         (
             widgets.chip(topics, row.topic_id),
             f"{percent(row.before)} → {percent(row.after)} {('▲' if row.change > 0 else '▼') * row.called_out}",
-            sorted([(row.before, faint), (row.after, charts.faded(colour(row.topic_id), 0.85))], reverse=True),
+            [(row.before, faint), (row.after, colour(row.topic_id))],
         )
         for row in table.itertuples()
-    )
+    ]
+    widgets.bars(rows, paired=True)
     st.caption("Grey: the project so far. Coloured: the new rows. ▲ and ▼ mark changes that are more than chance.")
 
 

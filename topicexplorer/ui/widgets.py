@@ -64,8 +64,11 @@ def chip(model: CuratedModel, topic_id: int) -> str:
     return dot(topic_id) + tag(model.label(topic_id))
 
 
-def bars(rows: Iterable[tuple[str, str, Sequence[tuple[float, str]]]]) -> None:
-    """A bar chart of (name as HTML, value as text, bars). A row's bars are (length, colour), drawn back to front."""
+def bars(rows: Iterable[tuple[str, str, Sequence[tuple[float, str]]]], paired: bool = False) -> None:
+    """A bar chart of (name as HTML, value as text, bars).
+
+    A row's bars are (length, colour), drawn back to front, or one under the other if `paired`.
+    """
     rows = list(rows)
     longest = max((length for *_, layers in rows for length, _ in layers), default=0) or 1
     cells = [
@@ -74,7 +77,7 @@ def bars(rows: Iterable[tuple[str, str, Sequence[tuple[float, str]]]]) -> None:
         + f"</span><span class='value'>{tag(value)}</span>"
         for name, value, layers in rows
     ]
-    st.html(f"<div class='bars'>{''.join(cells)}</div>")
+    st.html(f"<div class='bars{' paired' * paired}'>{''.join(cells)}</div>")
 
 
 def share_bars(model: CuratedModel, shares: pd.Series, most: int = 6) -> None:
