@@ -9,7 +9,6 @@ from topicexplorer.curation import naming, steps
 from topicexplorer.curation.topics import Topics
 from topicexplorer.models import model_class
 from topicexplorer.models.inputs import Batch, Counting, Why
-from topicexplorer.quality.weights import likeness
 from topicexplorer.store import digest
 
 POOREST = 0.02
@@ -17,11 +16,13 @@ POOREST = 0.02
 MARGIN = 0.15
 """The topics were fitted to the old documents, so any new one is explained a little less well."""
 EXTRA_TOPICS = 5
-FEWEST_DOCUMENTS = 5
+FEWEST_DOCUMENTS = 5, 12
 MOST_NEW_PASSAGES = 10_000
-RARER_BEFORE = 5
-"""A new subject's words are at least this many times as common in the new rows as in the old."""
-MOST_ALIKE = 0.5
+TOGETHER = 3
+RARER_BEFORE = 6
+"""Passages with `TOGETHER` of a new subject's ten words are this many times as common among the new rows."""
+MOST_COVERED = 0.11
+"""No present topic gives a new subject's words more than this part of the weight that it does."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,25 +67,25 @@ def propose(topics: Topics, batch: Batch, counting: Counting) -> list[Proposal]:
     """Fit the new passages along with some old ones, and keep the topics that the old ones know nothing of."""
     rng, counts, words = np.random.default_rng(0), batch.counts(counting), counting.vocabulary.words
     usable = np.flatnonzero(counts.weights())
-    if len(usable) < FEWEST_DOCUMENTS:
+    if len(usable) < FEWEST_DOCUMENTS[0]:
         return []
     new = counts.matrix[rng.permutation(usable)[:MOST_NEW_PASSAGES]]
     old = topics.sample.matrix
     old = sp.csr_matrix((old.data, old.indices, old.indptr), (old.shape[0], len(words)))
     both = sp.vstack([new, old[rng.permutation(old.shape[0])[: 2 * new.shape[0]]]], format="csr")
-    k = int(np.clip(both.shape[0] // 10, 2, min(len(topics.ids), 50) + EXTRA_TOPICS))
+    k = min(min(len(topics.ids), 50) + EXTRA_TOPICS, max(both.shape[0] // 80, 8), new.shape[0])
     model = model_class("lda")(n_components=min(k, len(np.unique(both.indices))), random_state=0).fit(both)
     known = np.pad(topics.distributions(topics.ids), [(0, 0), (0, len(words) - len(topics.words))])
-    rates = [(np.ravel((part > 0).sum(axis=0)) + 0.5) / part.shape[0] for part in (new, old)]
     overall = steps.normalised(np.ravel(both.sum(axis=0)) + 1)
     by_row = counts.roll_up(counts.weights()) @ model.transform(counts.matrix)
     leading = np.where(by_row.any(axis=1), by_row.argmax(axis=1), -1)
     proposals = []
     for position, weights in enumerate(model.components_):
         rows, special = np.flatnonzero(leading == position), naming.distinctive(weights, overall, naming.TOP_WORDS)
-        surge = np.median(rates[0][special] / rates[1][special])
-        enough = len(rows) >= max(FEWEST_DOCUMENTS, 0.01 * batch.size)
-        if enough and surge >= RARER_BEFORE and likeness(weights[None], known).max() < MOST_ALIKE:
+        now, before = (np.count_nonzero(part[:, special].getnnz(axis=1) >= TOGETHER) for part in (new, old))
+        covered = np.minimum(known[:, special], weights[special]).sum(axis=1).max() / weights[special].sum()
+        enough = min(len(rows), now) >= np.clip(0.06 * new.shape[0], *FEWEST_DOCUMENTS)
+        if enough and now / new.shape[0] >= RARER_BEFORE * before / old.shape[0] and covered < MOST_COVERED:
             frequent = [words[word] for word in naming.ranked(weights, naming.TOP_WORDS)]
             label = naming.suggestions(frequent, [words[word] for word in special], topics.capitals)[0]
             strength = by_row[rows, position] / (by_row[rows].sum(axis=1) + 5)

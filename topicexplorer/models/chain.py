@@ -18,8 +18,9 @@ from topicexplorer.progress import Progress
 SEARCH_HEAT, DRAW_HEAT = 1.13, 1.07
 LOOSENING, LOOSEST = 0.11, 0.15
 """While sampling, the word prior weighs about this share of an average topic's tokens, up to this much a word."""
-CONTRAST = 1.35
-"""While sampling, α is raised to this power, so general words gather sooner in a few topics and leave the rest."""
+CONTRAST = 1.25, 1.4
+"""While sampling, α is raised to a power in this range (higher for few topics), so general words gather sooner in
+a few topics and leave the rest."""
 MOST_ALPHA = 0.15
 """Σα stays below this share of a document's length. Before topics have formed, the best-fitting α is one so large
 that every document has the same mix, and from there they never would."""
@@ -27,7 +28,7 @@ BLURRED_HEAT, FLATTENING = 0.95, 0.5
 """While α presses on that limit the topics are too faint for heat, and contrast would let one swallow the rest."""
 STRIDE = 8
 """Sweeps between updates of the priors."""
-EXCHANGES = 24, 40, 56, 80, 112, 160
+EXCHANGES = 24, 48, 80, 128
 """After these sweeps, topics are split and merged, for as long as that finds something to do."""
 SETTLED = 0.06
 FEWEST_SWEEPS = 88
@@ -69,7 +70,7 @@ class Chain:
             self.alpha = np.maximum(alpha * min(1, self.most_alpha / alpha.sum()), SMALLEST_ALPHA)
             mass = tables(words, self.beta).sum() / exposure(sampler.sizes, sampler.n_words * self.beta)
             self.beta = self.fixed_beta or float(np.clip(mass / sampler.n_words, 1e-4, 1e3))
-        power = FLATTENING if self.blurred else CONTRAST
+        power = FLATTENING if self.blurred else np.clip(1.15 + 4 / len(self.alpha), *CONTRAST)
         contrasted = self.alpha**power * (self.alpha.sum() / np.sum(self.alpha**power))
         sampler.set_priors(np.maximum(contrasted, SMALLEST_ALPHA), self.loose_beta**0.8 * self.beta**0.2)
         return float(docs.sum() + words.sum()) / len(sampler.topics)

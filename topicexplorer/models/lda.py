@@ -16,6 +16,13 @@ MOST_CHAINS = 4
 SEARCHING = 0.6
 
 
+def _sharpened(counts: np.ndarray) -> np.ndarray:
+    """Heat spreads a common word over all topics. Give some back to its main ones, most where topics are few."""
+    totals = counts.sum(axis=0) + np.float32(1e-9)
+    tilted = counts * np.maximum(counts / totals, np.float32(0.05)) ** np.float32(min(3.5 / len(counts), 0.2))
+    return tilted * (totals / (tilted.sum(axis=0) + np.float32(1e-9)))
+
+
 @dataclass(eq=False, repr=False)
 class LDA(TopicModel):
     """LDA by collapsed Gibbs sampling, with learned priors. It stops when the topics have settled.
@@ -47,7 +54,7 @@ class LDA(TopicModel):
     def finish(self, chain: Chain, progress: Progress) -> Self:
         """Take the topics from the next draws of a chain that has searched."""
         estimate = chain.estimate(max(chain.sweeps // 2, 1), progress)
-        self.components_ = normalised(estimate.word_counts + np.float32(estimate.beta))
+        self.components_ = normalised(_sharpened(estimate.word_counts) + np.float32(estimate.beta))
         self.doc_topic_prior_, self.topic_word_prior_, self.n_iter_ = estimate.alpha, estimate.beta, chain.sweeps
         return self
 
