@@ -141,9 +141,9 @@ def fit(
     for name, reason in now.settings.skipped:
         _say(f"Skipped {name}: {reason}")
     _say(f"{summary}. {now.topics.answers:,} of {len(now.collection):,} rows have an answer.")
-    for topic_id in sorted(now.topics.kept, key=lambda topic_id: -now.topics.size(topic_id)):
-        label, words = now.topics.label(topic_id), now.topics.top_words(topic_id)
-        _say(f"{topic_id:>4} {now.topics.size(topic_id):>9,}  {label:<36}  {words}")
+    _say("  id documents  NPMI  label")
+    for topic in now.topics.table().query("status == 'kept'").sort_values("documents", ascending=False).itertuples():
+        _say(f"{topic.topic_id:>4} {topic.documents:>9,} {topic.coherence:>5.2f}  {topic.label:<36}  {topic.top_words}")
 
 
 @app.command()

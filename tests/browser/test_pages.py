@@ -114,6 +114,13 @@ def test_baskets_have_a_recommend_page(opened):
     assert "Goes with it" in tour(tab, ["Data", "Topic", "Documents", "Map", "Recommend"])
 
 
+def test_a_handful_of_documents_get_ready_made_topics(opened):
+    texts = ["The planet orbits a distant star.", "The band released an album.", "A comet passed the sun."]
+    _, tab = opened(pd.DataFrame({"text": texts}), model=None, page="model", text="text")
+    tab.open("Use ready-made topics").click("Use the general English topics").sees("57 topics in 3 documents")
+    assert "Astronomy" in tour(tab)
+
+
 def test_bad_files_get_a_message_in_place(browser, server, tmp_path):
     before = set(server[1].glob("*"))
     for name, content, message in (("empty.csv", b"", "empty"), ("picture.csv", bytes(range(256)) * 9, "not text")):

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from topicexplorer.explore.query import Query, containing, parse_query, snippet
+from topicexplorer.explore.query import Query, parse_query, snippet
+from topicexplorer.text.finding import containing
 
 Span = namedtuple("Span", "start end word")
 WORDS = {"late": 0, "delivery": 1, "courier": 2}

@@ -207,3 +207,21 @@ def test_stability_and_comparison(project):
     assert (
         table.filter(like="LDA").item() < table.filter(like="Unigram").item() and table.filter(like="LSI").isna().all()
     )
+
+
+def test_unused_topics_are_flagged_and_never_rank_best(project):
+    topics = project.fit(k=12).topics().sort_values("coherence_rank")
+    unused = topics["topic_id"][topics["share"] < 0.005]
+    assert len(unused) and set(unused) <= set(project.warnings()["topic_id"])
+    assert not set(unused) & set(topics["topic_id"][:3])
+
+
+def test_a_project_takes_its_topics_from_a_model_file(project, tmp_path):
+    project.merge(1, 2), project.split(1), project.rename(4, "Mine"), project.prune(3)
+    project.export("model", tmp_path / "model")
+    rows = feedback(9, seed=8).rename(columns={"comment": "remark"})
+    other = Project.create(tmp_path / "other", rows, "remark")
+    other.use_model(tmp_path / "model")
+    assert other.documents()["topic_label"].equals(project.apply(rows, "remark")["topic_label"])
+    other.use_model("general")
+    assert len(other.topics()) == 60 and len(other.search("parcel")) and not other.snapshot().out_of_date

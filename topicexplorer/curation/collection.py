@@ -123,10 +123,10 @@ class Collection:
             return None
         return dates if dates is not None and dates.nunique() > 1 else None
 
-    def row_names(self, rows: np.ndarray) -> list[str]:
+    def row_names(self, rows: np.ndarray, prefix: str = "id ") -> list[str]:
         """What people call these rows: their ids, or else their places counting from 1."""
         ids = as_text(self.take(rows)[self.columns.id]) if self.columns.id else [""] * len(rows)
-        return [f"id {given}" if given else f"row {row + 1}" for given, row in zip(ids, rows, strict=True)]
+        return [prefix + given if given else f"row {row + 1}" for given, row in zip(ids, rows, strict=True)]
 
     def sample(self, most: int) -> np.ndarray:
         """All row numbers, or a fixed random `most` of them in order."""

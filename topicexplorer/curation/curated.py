@@ -8,12 +8,13 @@ import pandas as pd
 
 from topicexplorer.curation import naming, steps
 from topicexplorer.curation.labeller import Labeller, Mixes
-from topicexplorer.curation.labels import REASONS, SOURCES, WEAK, Labels, keyword_hits
+from topicexplorer.curation.labels import REASONS, SOURCES, WEAK, Labels
 from topicexplorer.curation.state import NO_TOPIC, Segment, State
 from topicexplorer.errors import UserError
 from topicexplorer.models.fit import Fit
 from topicexplorer.models.inputs import Batch, Counting
 from topicexplorer.store import Arrays, Store, digest
+from topicexplorer.text.finding import keyword_hits
 
 
 class CuratedModel:

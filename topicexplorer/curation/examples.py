@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from topicexplorer.curation import naming
-from topicexplorer.curation.labels import keyword_hits
 from topicexplorer.curation.topics import Topics
 from topicexplorer.models.inputs import Batch
 from topicexplorer.quality import wilson
@@ -72,12 +71,6 @@ def _passage_texts(topics: Topics, places: np.ndarray) -> list[str]:
         passages = topics.collection.batches[position].passages(topics.counting.recipe)
         texts[here] = passages.texts.take(sample.place[places[here]]).to_pylist()
     return texts.tolist()
-
-
-def keyword_rows(topics: Topics, keywords: list[str]) -> np.ndarray:
-    """The rows that a keyword rule would match."""
-    columns = topics.counting.recipe.columns
-    return np.flatnonzero(np.concatenate([keyword_hits(b.texts(columns), keywords) for b in topics.collection.batches]))
 
 
 def missed(topics: Topics, topic_id: int) -> pd.Series:

@@ -59,7 +59,7 @@ def coherence(topics: Topics, measure: str) -> pd.Series:
 
 def ranking(topics: Topics) -> list[int]:
     """The kept topics, most coherent first."""
-    scores = coherence(topics, default_measure(topics))[topics.kept]
+    scores = topics.of_used(coherence(topics, default_measure(topics)))[topics.kept]
     return scores.sort_values(ascending=False, kind="stable").index.tolist()
 
 
@@ -112,3 +112,9 @@ def flags(topics: Topics) -> list[quality.Flag]:
             reason = flag.reason.replace("{other}", topics.label(other)) if other else flag.reason
             shown.append(replace(flag, topic=topic_id, other=other, reason=reason))
     return shown
+
+
+def prepare(topics: Topics) -> None:
+    """Put on disk all that the Topics page needs, so that it opens without computing."""
+    topics.table(coherence(topics, default_measure(topics)))
+    flags(topics)

@@ -11,6 +11,7 @@ from topicexplorer.curation import steps
 from topicexplorer.curation.state import State, Step
 from topicexplorer.models.fit import Fit, Inference
 from topicexplorer.models.inputs import Batch, Counting, Why
+from topicexplorer.models.nearest import unit_rows
 from topicexplorer.store import Arrays, digest
 
 
@@ -120,8 +121,7 @@ class Labeller:
         if not (inputs := self.fit.inputs(batch, self.counting)):
             return None
         counts = batch.counts(self.counting)
-        vectors = counts.roll_up(counts.weights(rare_too=True)) @ inputs["embeddings"]
-        return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-30)
+        return unit_rows(counts.roll_up(counts.weights(rare_too=True)) @ inputs["embeddings"])
 
     def mixes(self, batch: Batch, kept: list[int]) -> Mixes:
         """Rows x `kept`."""

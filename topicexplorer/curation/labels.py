@@ -1,6 +1,5 @@
 """From rows' shares to their labels: the model's choice, then keyword rules, then the analyst's corrections."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -8,8 +7,6 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from topicexplorer.curation.labeller import Mixes
 from topicexplorer.curation.state import NO_TOPIC
@@ -29,18 +26,6 @@ REASONS = {
     Why.PRUNED: "mostly pruned topics",
     Why.ANALYST: "unlabelled by the analyst",
 }
-_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]")
-
-
-def keyword_hits(texts: pa.Array, keywords: Sequence[str]) -> np.ndarray:
-    """Which texts have any of the keywords as whole words, in any letter case. A final * allows any ending."""
-    patterns = []
-    for keyword in keywords:
-        literal = r"\s+".join("".join(rf"\x{{{ord(c):x}}}" for c in word) for word in keyword.rstrip("*").split())
-        before = "" if _UNSPACED.match(keyword) else r"(?:^|[^\pL\pM\pN])"
-        after = "" if keyword.endswith("*") or _UNSPACED.match(keyword[-1]) else r"(?:$|[^\pL\pM\pN])"
-        patterns.append(before + literal + after)
-    return np.asarray(pc.match_substring_regex(texts, "|".join(patterns), ignore_case=True), bool)
 
 
 @dataclass(eq=False)

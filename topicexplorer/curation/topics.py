@@ -18,6 +18,9 @@ from topicexplorer.errors import UserError
 from topicexplorer.quality import coherence
 from topicexplorer.store import digest, pack, unpack
 
+UNUSED = 0.2
+"""A topic that leads no document is unused if it has less than this part of an even share."""
+
 
 class Topics(CuratedModel):
     """Never changes: an edit makes a new one. What the edit did not touch comes back from the store."""
@@ -169,12 +172,17 @@ class Topics(CuratedModel):
         scores = self.store.cached(key, lambda: {"scores": coherence(top, self.sample.tokens, measure)})["scores"]
         return pd.Series(scores, self.ids)
 
+    def of_used(self, scores: pd.Series) -> pd.Series:
+        """Blank the score of a topic that next to no document uses: its words can look good, and mean nothing."""
+        slight = self.mean_shares.index[self.mean_shares < UNUSED / max(len(self.kept), 1)]
+        return scores.mask(scores.index.isin([topic_id for topic_id in slight if not self.size(topic_id)]))
+
     def table(self, scores: pd.Series | None = None) -> pd.DataFrame:
         """One row a topic, kept or pruned. The coherence is NPMI, unless other `scores` are given."""
         said = [self.state.topic(topic_id) for topic_id in self.ids]
         sizes = np.array([self.size(topic_id) for topic_id in self.ids])
         merged = {t: self.state.resolve(t) for t, topic in self.state.topics.items() if topic.merged_into}
-        scores = self.coherence() if scores is None else scores
+        scores = self.of_used(self.coherence() if scores is None else scores)
         return pd.DataFrame(
             {
                 "topic_id": self.ids,

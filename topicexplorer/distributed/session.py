@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -17,6 +18,8 @@ def start(master: str) -> Any:
         raise UserError("Spark needs the pyspark package. Install it with: pip install 'pyspark>=4'")
     if not shutil.which("java", path=str(Path(os.environ["JAVA_HOME"], "bin")) if "JAVA_HOME" in os.environ else None):
         raise UserError("Spark needs Java 17 or later, and none was found. Install a JDK, or set JAVA_HOME to one.")
+    # Rows cross as Arrow, so PySpark's doubts about pandas do not apply.
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     import pyspark
     from pyspark.errors import PySparkException
     from pyspark.sql import SparkSession

@@ -6,8 +6,9 @@ import scipy.sparse as sp
 import Stemmer
 from scipy.linalg import qr
 
-from topicexplorer.compute import kernel, over_rows
-from topicexplorer.models.simd import add_scaled, aligned_zeros, padded
+from topicexplorer.compute import kernel
+from topicexplorer.models.expectation import product
+from topicexplorer.models.simd import padded
 from topicexplorer.text import Vocabulary
 
 SATURATION = 1.5
@@ -27,23 +28,8 @@ def _saturate(starts: np.ndarray, words: np.ndarray, counts: np.ndarray, halves:
             counts[i] *= idf[words[i]] / (counts[i] + halves[doc])
 
 
-@kernel
-def _add_rows(starts: np.ndarray, columns: np.ndarray, values: np.ndarray, dense: np.ndarray, out: np.ndarray) -> None:
-    for row in range(len(out)):
-        for i in range(starts[row], starts[row + 1]):
-            add_scaled(out, row, dense, columns[i], values[i])
-
-
 def _times(sparse: sp.csr_matrix, dense: np.ndarray) -> np.ndarray:
-    """`sparse @ dense`, with vector instructions and on all cores."""
-    right = padded(dense)
-    out = aligned_zeros(sparse.shape[0], right.shape[1], np.float32)
-
-    def work(first: int, last: int) -> None:
-        _add_rows(sparse.indptr[first : last + 1], sparse.indices, sparse.data, right, out[first:last])
-
-    over_rows(work, sparse.indptr)
-    return out[:, : dense.shape[1]]
+    return product(sparse, padded(dense))[:, : dense.shape[1]]
 
 
 def unit_rows(rows: sp.csr_matrix) -> sp.csr_matrix:

@@ -15,10 +15,11 @@ from topicexplorer.errors import UserError
 from topicexplorer.explore import working_set
 from topicexplorer.explore.keywords import word_families
 from topicexplorer.explore.neighbours import distances, nearest_words, word_topics
-from topicexplorer.explore.query import containing, parse_query, snippet
+from topicexplorer.explore.query import parse_query, snippet
 from topicexplorer.explore.recommend import BasketIndex, Recommender
 from topicexplorer.explore.search import PARTS, KeywordIndex, SearchIndex, matching, search_settings
 from topicexplorer.models.inputs import Batch, Counting
+from topicexplorer.text.finding import containing
 
 REORDERED = 500
 NUMBER_BONUS = 0.25

@@ -1,22 +1,11 @@
 """What a person typed into the search box, and the part of a document that answers it."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from topicexplorer.compute import in_parallel
-
 _QUOTED = re.compile(r'["“”„«»「」＂]([^"“”„«»「」＂]*)["“”„«»「」＂]')
-_BLOCK = 8192
-_SPACE = r"[\s\pZ\v\x1c-\x1f\x85]+"
-_LETTER = r"\p{Latin}\p{Cyrillic}\p{Greek}\pN"
-"""Where a phrase must begin and end with a whole word. Other scripts run words or particles together."""
 
 
 @dataclass(frozen=True)
@@ -30,34 +19,6 @@ def parse_query(text: str) -> Query:
     """Pick out the quoted phrases. A quotation mark that is never closed is only punctuation."""
     phrases = (" ".join(phrase.split()) for phrase in _QUOTED.findall(text))
     return Query(" ".join(_QUOTED.sub(r" \1 ", text).split()), tuple(dict.fromkeys(filter(None, phrases))))
-
-
-def _literal(phrase: str) -> str:
-    """An RE2 pattern for just this phrase. Characters go in by number, so none has a special meaning."""
-
-    def character(each: str) -> str:
-        return "['’]" if each in "'’" else rf"\x{{{ord(each):x}}}"
-
-    composed, decomposed = (unicodedata.normalize(form, phrase.strip()) for form in ("NFC", "NFD"))
-    forms = dict.fromkeys([composed, decomposed])
-    either = "|".join(_SPACE.join("".join(map(character, word)) for word in form.split()) for form in forms)
-    opens, closes = pc.match_substring_regex(pa.array([composed[0], composed[-1]]), f"[{_LETTER}]").to_pylist()
-    return f"(?:^|[^{_LETTER}])" * opens + f"(?:{either})" + f"(?:$|[^{_LETTER}])" * closes
-
-
-def containing(texts: pa.Array | pa.ChunkedArray, phrases: Sequence[str]) -> np.ndarray:
-    """Which texts hold every phrase, as whole words, whatever the letter case and spacing."""
-    found = np.ones(len(texts), bool)
-    patterns = [_literal(phrase) for phrase in phrases if phrase.strip()]
-
-    def work(task: int) -> None:
-        rows = slice(task * _BLOCK, (task + 1) * _BLOCK)
-        for pattern in patterns:
-            holds = pc.match_substring_regex(texts[rows], pattern, ignore_case=True)
-            found[rows] &= np.asarray(holds.fill_null(False), bool)
-
-    in_parallel(work, -(-len(texts) // _BLOCK))
-    return found
 
 
 def _best_start(marks: list[tuple[int, int, int, str]], length: int) -> int:

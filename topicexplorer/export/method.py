@@ -71,6 +71,6 @@ def method(topics: Topics) -> dict[str, str]:
         "Sizes": f"A document counts once for {counted}. Percentages are of the documents that have an answer. "
         "Mean share is a topic's average part of a document.",
         "Edits": "; ".join(f"{name}: {count:,}" for name, count in edits.items() if count) or "None.",
-        "To reproduce the fit": command(topics),
+        "To reproduce the fit": "Use the same model file." if topics.fit.info.borrowed else command(topics),
         "Software": f"Topic Explorer {version('topic-explorer-app')}",
     }

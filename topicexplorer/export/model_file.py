@@ -11,6 +11,7 @@ import numpy as np
 from topicexplorer.curation.curated import CuratedModel
 from topicexplorer.curation.state import State, Topic
 from topicexplorer.errors import UserError
+from topicexplorer.shipped_files import GENERAL_MODEL
 from topicexplorer.store import DAMAGED, Scratch, pack, unpack
 
 FORMAT = 1
@@ -57,6 +58,9 @@ def check_model(model: CuratedModel) -> None:
 
 
 def read_model(file: Path | str | IO[bytes]) -> CuratedModel:
+    """The name "general" stands for the ready-made model."""
+    if str(file) == "general" and not Path("general").is_file():
+        file = GENERAL_MODEL
     try:
         with np.load(file, allow_pickle=False) as archive:
             check_archive(archive.zip, ratio=100)

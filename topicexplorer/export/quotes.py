@@ -65,7 +65,7 @@ def quotes(topics: Topics, topic_id: int, count: int = 3) -> list[Quote]:
     for row, text in candidates:
         if row in pinned or len(chosen) < count:
             chosen.setdefault(excerpt(topics, topic_id, text), row)
-    names = topics.collection.row_names(np.array(list(chosen.values()), int))
+    names = topics.collection.row_names(np.array(list(chosen.values()), int), prefix="")
     return [
         Quote(row, masked_name(name), text, row in pinned)
         for (text, row), name in zip(chosen.items(), names, strict=True)

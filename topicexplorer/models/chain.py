@@ -31,7 +31,7 @@ STRIDE = 8
 EXCHANGES = 24, 48, 80, 128
 """After these sweeps, topics are split and merged, for as long as that finds something to do."""
 SETTLED = 0.06
-FEWEST_SWEEPS = 88
+FEWEST_SWEEPS = 88, 192
 CHEAP_DRAWS = 5e7
 """A small collection is swept until it has had this many draws, since that takes no time."""
 
@@ -80,7 +80,7 @@ class Chain:
 
     def search(self, most: int, progress: Progress, exchanging: bool = True) -> None:
         """Sweep until the spread fell by less than `SETTLED` over the last third of the sweeps."""
-        fewest = min(np.clip(CHEAP_DRAWS / len(self.sampler.topics), FEWEST_SWEEPS, 400), most)
+        fewest = min(np.clip(CHEAP_DRAWS / len(self.sampler.topics), *FEWEST_SWEEPS), most)
         spreads: list[float] = []
         for sweep in range(1, most + 1):
             self.sampler.sweep(BLURRED_HEAT if self.blurred else SEARCH_HEAT)

@@ -8,10 +8,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from topicexplorer.compute import kernel, over_rows
-from topicexplorer.models.gibbs import exposure
+from topicexplorer.models.gibbs import SMALLEST_ALPHA, exposure
 from topicexplorer.models.simd import FLOAT_LANES, add_scaled, aligned_zeros, dot
-
-SMALLEST_PRIOR = 1e-4
 
 
 @kernel
@@ -73,7 +71,7 @@ def word_prior(word_counts: np.ndarray, prior: float = 0.05) -> float:
     """A better β for these words x topics counts than `prior`, by one step of Minka's fixed point."""
     n_words, sizes = len(word_counts), word_counts.sum(axis=0, dtype=np.float64)
     step = expected_tables(word_counts, prior).sum() / (n_words * exposure(sizes, n_words * prior) + 1e-12)
-    return float(np.clip(step, SMALLEST_PRIOR, 10))
+    return float(np.clip(step, SMALLEST_ALPHA, 10))
 
 
 @kernel

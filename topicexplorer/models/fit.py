@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class FitInfo:
-    """How a fit was made. `masked` lists the words hidden from the encoder, and is None if there is no encoder."""
+    """How a fit was made. A `borrowed` one came from a model file.
+
+    `masked` lists the words hidden from the encoder, and is None if there is no encoder.
+    """
 
     model: str
     parameters: dict[str, Any]
@@ -28,6 +31,7 @@ class FitInfo:
     seconds: float = 0
     masked: tuple[int, ...] | None = None
     parent: str | None = None
+    borrowed: bool = False
 
 
 class Inference(NamedTuple):

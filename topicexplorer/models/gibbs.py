@@ -108,7 +108,8 @@ class Sampler:
         def work(side: int) -> np.ndarray:
             tokens = np.zeros((self.n_topics, LARGEST_COUNT + 1), np.int64)
             kernels.histogram(self.sides[side], self.topics, tokens)
-            return tokens / np.maximum(np.arange(LARGEST_COUNT + 1), 1)
+            used = np.flatnonzero(tokens.any(axis=0))[-1] + 1
+            return tokens[:, :used] / np.maximum(np.arange(used), 1)
 
         return in_parallel(work, 2)
 

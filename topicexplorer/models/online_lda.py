@@ -14,9 +14,9 @@ from scipy.optimize import linear_sum_assignment
 from topicexplorer.compute import kernel
 from topicexplorer.errors import UserError
 from topicexplorer.models.base import TopicModel, check_size, setting
-from topicexplorer.models.expectation import SMALLEST_PRIOR, expected_tables, explained, word_prior, word_weights
+from topicexplorer.models.expectation import expected_tables, explained, word_prior, word_weights
 from topicexplorer.models.fold_in import fold_in, normalised, topic_tokens
-from topicexplorer.models.gibbs import exposure
+from topicexplorer.models.gibbs import SMALLEST_ALPHA, exposure
 from topicexplorer.models.simd import padded
 from topicexplorer.models.starting import first_guess
 from topicexplorer.progress import Progress, part, silent
@@ -271,7 +271,7 @@ class OnlineLDA(TopicModel):
 
     def _update_prior(self) -> None:
         """Set `doc_topic_prior_` (α) from `tables_` and `exposure_`."""
-        self.doc_topic_prior_ = np.maximum(self.tables_ / self.exposure_, SMALLEST_PRIOR)
+        self.doc_topic_prior_ = np.maximum(self.tables_ / self.exposure_, SMALLEST_ALPHA)
 
     def _settle(self) -> None:
         """The only work on every word, done once each time that the counts have faded by half."""

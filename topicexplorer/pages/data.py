@@ -51,6 +51,8 @@ def reading_options() -> None:
         if assumed.one_document_a:
             units = ["file", "line", "paragraph"]
             options["one_document_a"] = st.selectbox("One document a", units, units.index(assumed.one_document_a))
+        for part in ("order", "item", "quantity") if assumed.order_column else ():
+            options[f"{part}_column"] = st.text_input(f"The {part} column", getattr(assumed, f"{part}_column"))
         if st.form_submit_button("Read again", type="primary"):
             # What is left as it was is guessed afresh, since another sheet may have its header elsewhere.
             changed = {name: value for name, value in options.items() if value != getattr(assumed, name)}

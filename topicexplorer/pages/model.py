@@ -7,7 +7,7 @@ import streamlit as st
 from topicexplorer.models import MODELS, model_class
 from topicexplorer.project import fitting
 from topicexplorer.project.training import Trainer, recommended_model
-from topicexplorer.ui import session, studies, widgets, working
+from topicexplorer.ui import routes, session, studies, widgets, working
 from topicexplorer.ui.literal import md, plural
 
 SIZES = [*range(2, 31), *range(32, 51, 2), *range(55, 101, 5), 120, 150, 200, 300, 500]
@@ -122,9 +122,30 @@ def earlier_fits() -> None:
                 )
 
 
+def without_training() -> None:
+    def use(file: Any) -> None:
+        if file is not None:
+            session.attempt(project.use_model, file)
+            routes.go_later("topics")
+
+    st.write("Too few documents to learn from, or topics that were named elsewhere? Label with those instead.")
+    st.button(
+        "Use the general English topics",
+        on_click=use,
+        args=("general",),
+        help="Broad subjects, such as medicine, music and law",
+    )
+    st.file_uploader(
+        "Or a model file that was exported here",
+        key="model-file",
+        on_change=lambda: use(st.session_state["model-file"]),
+    )
+
+
 st.title("Model")
 working.show("fit")
 studies.sweep(choose())
+widgets.lazily(st.expander, "Use ready-made topics", without_training, "ready-made")
 if now.fitted:
     earlier_fits()
     checks = {"Stability": studies.stability, "Compare fits": studies.comparison, "Check of fit": studies.fit_check}

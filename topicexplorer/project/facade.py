@@ -13,9 +13,10 @@ from topicexplorer.curation import edits, health, making, refit
 from topicexplorer.errors import UserError
 from topicexplorer.explore import breakdowns, grouping, lookup, mapping
 from topicexplorer.export import tables
+from topicexplorer.export.model_file import read_model
 from topicexplorer.models.inputs import Recipe
 from topicexplorer.progress import Progress, silent
-from topicexplorer.project import arrivals, creating, fitting, studies, transfer
+from topicexplorer.project import arrivals, borrowing, creating, fitting, studies, transfer
 from topicexplorer.project.core import OpenProject
 from topicexplorer.project.creating import Sources
 from topicexplorer.project.stages import stage
@@ -110,6 +111,10 @@ class Project(OpenProject):
         """Find topics. Those that were there before keep their ids, labels and status."""
         fitting.fit(self, fitting.Request(model, k, seed, keep_approved, settings), progress)
         return self
+
+    def use_model(self, file: Path | str | IO[bytes] = "general") -> str:
+        """Take the topics of a model file, or of the ready-made English model, with no training."""
+        return borrowing.use_model(self, read_model(file))
 
     def sweep(self, model: str = "lda", seed: int = 0, *, progress: Progress = silent, **settings: Any) -> pd.DataFrame:
         """Try several numbers of topics. Fitting at one of them afterwards takes no training."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from topicexplorer.curation import refit
+from topicexplorer.curation import health, refit
 from topicexplorer.curation.collection import Collection
 from topicexplorer.curation.counting import counting_for
 from topicexplorer.curation.labeller import Labeller
@@ -77,7 +77,10 @@ def fit(
         labelling(done / len(parts))
         labeller.by_row(batch)
     labelling(1)
-    return adopt(project, found, trainer.counting, trainer.held, rows)
+    summary = adopt(project, found, trainer.counting, trainer.held, rows)
+    if trainer.collection.huge:
+        health.prepare(project.current)
+    return summary
 
 
 def fit_files(

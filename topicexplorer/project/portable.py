@@ -11,7 +11,6 @@ from topicexplorer.export.spreadsheet import write_csv
 from topicexplorer.project.arrivals import labelled
 from topicexplorer.project.creating import Sources
 from topicexplorer.project.facade import Text
-from topicexplorer.shipped_files import GENERAL_MODEL
 from topicexplorer.store import replacing
 
 
@@ -22,8 +21,7 @@ class Model:
     @classmethod
     def open(cls, file: Path | str | IO[bytes]) -> Self:
         """A file that `export("model", ...)` wrote, or "general" for the ready-made English model."""
-        ready_made = str(file) == "general" and not Path("general").is_file()
-        return cls(read_model(GENERAL_MODEL if ready_made else file))
+        return cls(read_model(file))
 
     def topics(self) -> pd.DataFrame:
         rows = [(t, self.curated.label(t), self.curated.top_words(t)) for t in self.curated.kept]

@@ -38,8 +38,7 @@ def fit(project: Project, progress: Progress, **request: Any) -> str:
             request["model"], notice = "lda", "The Semantic model could not be downloaded, so these are LDA's topics."
     project.fit(progress=progress, **request)
     stage(progress, 1, 1, "Checking the topics")(1)
-    health.coherence(project.current, health.default_measure(project.current))
-    health.flags(project.current)
+    health.prepare(project.current)
     return notice
 
 

@@ -7,8 +7,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from topicexplorer.compute import kernel
+from topicexplorer.models.nearest import unit_rows
 from topicexplorer.models.simd import dot, padded
-from topicexplorer.quality.weights import as_distributions, unit_rows
+from topicexplorer.quality.weights import as_distributions
 
 if TYPE_CHECKING:
     from topicexplorer.models.base import TopicModel

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from topicexplorer.quality.weights import likeness, unit_rows
+from topicexplorer.models.nearest import unit_rows
+from topicexplorer.quality.weights import likeness
 
 RELATED = 0.3
 """Below this score two topics are not even offered as a doubtful pair."""

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from topicexplorer.errors import UserError
-from topicexplorer.quality.weights import TOP, unit_rows
+from topicexplorer.models.nearest import unit_rows
+from topicexplorer.quality.weights import TOP
 
 if TYPE_CHECKING:
     from topicexplorer.text import Tokens

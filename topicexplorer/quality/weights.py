@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from topicexplorer.models.nearest import unit_rows
+
 TOP = 10
 """Topics are scored by this many of their words."""
 LIKENESS_DEPTH = 30
@@ -21,11 +23,6 @@ def as_distributions(weights: np.ndarray, signed: bool = False) -> np.ndarray:
     """Rows that sum to 1, or to 0 where they are empty. Signed weights are squared first."""
     mass = np.square(weights, dtype=np.float32) if signed else np.asarray(weights, np.float32)
     return mass / np.maximum(mass.sum(axis=1, keepdims=True), np.float32(1e-30))
-
-
-def unit_rows(matrix: np.ndarray) -> np.ndarray:
-    """Rows of length 1, or 0 where they are empty."""
-    return matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-30)
 
 
 def diversity(top: Sequence[np.ndarray] | np.ndarray) -> float:

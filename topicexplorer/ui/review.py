@@ -51,7 +51,7 @@ def chosen_measure(topics: Topics) -> str:
 def scores(topics: Topics, measure: str) -> pd.Series:
     try:
         with st.spinner("Scoring the topics…"):
-            return health.coherence(topics, measure)
+            return topics.of_used(health.coherence(topics, measure))
     except UserError as error:
         st.info(md(error))
         return pd.Series(np.nan, topics.ids)
