@@ -101,7 +101,7 @@ def test_the_python_examples_run(examples_folder):
     names = {}
     for block in re.findall(r"```python\n(.*?)```", (DOCS / "python.md").read_text("utf-8"), re.DOTALL):
         exec(block, names)
-    assert "Refunds" in set(names["project"].documents()["topic_label"]) and Path("feedback.xlsx").stat().st_size
+    assert "Refunds" in set(names["project"].topics()["label"]) and Path("feedback.xlsx").stat().st_size
 
 
 def test_the_command_line_examples_run(examples_folder):

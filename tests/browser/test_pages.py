@@ -108,6 +108,38 @@ def test_warnings_are_reviewed_and_a_sweep_is_adopted(opened):
     tab.visit("model").click("Use 3 topics").sees("3 topics in")
 
 
+@pytest.mark.parametrize("view", ["Over time", "By group"])
+def test_a_click_on_a_trend_opens_its_documents(opened, view):
+    _, tab = opened(feedback(), page="trends")
+    box = tab.tab(view).page.locator(".scatterlayer .point").last.bounding_box()
+    tab.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=5)
+    tab.page.locator(".hovertext").wait_for()
+    tab.page.mouse.down(), tab.page.mouse.up()
+    assert 0 < int(re.search(r"(\d+) of 90 rows", tab.sees("of 90 rows").main.inner_text())[1]) < 30
+
+
+def test_the_topics_table_works_by_keyboard(opened):
+    project, tab = opened(feedback())
+    tab.page.locator("[data-testid=stDataFrame] canvas").first.focus()
+    for key in ("ArrowDown", "Home", "Space", "ArrowRight", "ArrowRight", "ArrowRight", "Enter"):
+        tab.page.keyboard.press(key)
+        tab.settle()
+    tab.page.locator("#portal textarea, #portal input").fill("By keyboard")
+    tab.page.keyboard.press("Enter")
+    tab.settle().button("Prune").press("Enter")
+    tab.sees("2 topics in")
+    assert project.topics().query("status == 'pruned'")["label"].tolist() == ["By keyboard"]
+
+
+def test_the_advanced_views_open(opened):
+    _, tab = opened(feedback())
+    tab.open("Advanced").sees("Worst").tab("Word quiz").sees("Which word does not belong")
+    tab.go("Model").open("Advanced checks").click("Check stability").sees("How often each topic came back")
+    tab.tab("Compare fits").click("Compare").sees("paired test").tab("Check of fit").sees("The closer the lines")
+    tab.go("Documents").open("More like this").sees("Compare side by side").click("Filter").sees("Dates")
+    tab.visit("trends").tab("By group").open("Is this your own labelling?").sees("Agreement with the topics")
+
+
 def test_baskets_have_a_recommend_page(opened):
     baskets = pd.DataFrame({"items": ["whole milk, butter", "beer, gin", "whole milk, jam", "gin, rum, beer"] * 20})
     _, tab = opened(baskets, text="items", baskets=True)

@@ -145,7 +145,7 @@ def test_a_group_that_differs_is_called_out():
 def test_many_values_become_the_largest_and_other():
     column = pd.Series([f"shop {n}" for n in range(40) for _ in range(n + 1)] + ["Other"] * 100)
     names = grouped(column).cat.categories.tolist()
-    assert names[:2] == ["Other", "shop 39"] and names[-1] == "All others" and len(names) == 12
+    assert names[:2] == ["Other", "shop 39"] and names[-1] == "All others" and len(names) == 25
 
 
 def test_numbers_keep_their_order_and_many_become_ranges():

@@ -82,7 +82,7 @@ def what_is_new(arrival: arrivals.Arrival) -> dict[int, str]:
         st.write("No new subject stands out.")
     poor = np.flatnonzero(arrival.poor)
     with st.expander(f"{len(poor):,} of {len(arrival.frame):,} new rows fit no topic well"):
-        st.html(sample_texts(arrival, poor) or " ")
+        st.html(sample_texts(arrival, poor) or "<div></div>")
         widgets.download(
             "Download them",
             "Poor fits.csv",

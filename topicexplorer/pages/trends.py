@@ -144,7 +144,7 @@ def agreement(column: str) -> None:
             f"{percent(found.table.loc[t, own] / found.table.loc[t].sum())} “{tag(short(own, 40))}”</p>"
             for t, own in best.items()
         )
-        or " "
+        or "<div></div>"
     )
 
 

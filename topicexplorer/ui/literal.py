@@ -4,6 +4,7 @@ import html
 import re
 
 _JOINER = "\u2060"
+_CUT_WORD = re.compile(r"[,& ]* \S{0,12}$")
 
 
 def md(text: object) -> str:
@@ -25,7 +26,7 @@ def plot(text: object, length: int = 60) -> str:
 
 def short(text: object, length: int) -> str:
     line = " ".join(str(text)[: 4 * length].split())
-    return line if len(line) <= length else f"{line[: length - 1].rstrip()}…"
+    return line if len(line) <= length else f"{_CUT_WORD.sub('', line[:length])[: length - 1]}…"
 
 
 def percent(share: float) -> str:

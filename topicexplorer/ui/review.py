@@ -113,5 +113,5 @@ def quiz(topics: Topics) -> None:
         "".join(
             f"<div>{widgets.chip(topics, t)}: found {sum(answers[t])} of {len(answers[t])}</div>" for _, t in record
         )
-        or " "
+        or "<div></div>"
     )
