@@ -70,6 +70,13 @@ def normalised(weights: np.ndarray) -> np.ndarray:
     return lifted
 
 
+def sharpened(counts: np.ndarray, tilt: float) -> np.ndarray:
+    """Topics x words, with each word's total moved a little towards the topics that have most of it."""
+    totals = counts.sum(axis=0) + np.float32(1e-9)
+    tilted = counts * np.maximum(counts / totals, np.float32(0.05)) ** np.float32(tilt)
+    return tilted * (totals / (tilted.sum(axis=0) + np.float32(1e-9)))
+
+
 def fold_in(counts: sp.csr_matrix, topics: np.ndarray, prior: np.ndarray) -> np.ndarray:
     """Documents x topics (θ): the share of each document's tokens that each topic explains.
 

@@ -10,13 +10,14 @@ from scipy.special import betaln
 from topicexplorer.compute import over_rows
 from topicexplorer.models import ibp_kernels as kernels
 from topicexplorer.models.base import MAX_TOPICS, TopicModel, setting
-from topicexplorer.models.fold_in import normalised, topic_tokens
+from topicexplorer.models.fold_in import normalised, sharpened, topic_tokens
 from topicexplorer.models.hdp import HDP, SMALLEST_TOPIC
 from topicexplorer.models.ibp_sampler import MaskedSampler
 from topicexplorer.models.simd import padded
 from topicexplorer.progress import Progress, part
 
 SPARE_SLOTS = 2
+TILT = 0.25
 LEARN_EVERY = 3
 
 
@@ -61,7 +62,8 @@ class IBPTopics(TopicModel):
         sizes /= len(odds)
         weighty = sizes >= min(max(SMALLEST_TOPIC * sizes.sum(), 5), sizes.max())
         kept = np.argsort(-sizes, kind="stable")[: weighty.sum()]
-        self.components_, self.topic_odds_ = normalised(weights.T[kept]), np.median(odds, axis=0)[kept]
+        self.components_ = normalised(sharpened(normalised(weights.T[kept]) * sizes[kept, None], TILT))
+        self.topic_odds_ = np.median(odds, axis=0)[kept]
         self.doc_topic_prior_, self.topic_word_prior_ = chain.alpha, chain.beta
         self.open_topics_ = float(chain.doc_masks.mean())
 

@@ -8,19 +8,12 @@ import scipy.sparse as sp
 
 from topicexplorer.models.base import TopicModel, check_size, setting
 from topicexplorer.models.chain import Chain
-from topicexplorer.models.fold_in import fold_in, normalised
+from topicexplorer.models.fold_in import fold_in, normalised, sharpened
 from topicexplorer.progress import Progress, part
 
 FEW_TOKENS = 20_000
 MOST_CHAINS = 4
 SEARCHING = 0.6
-
-
-def _sharpened(counts: np.ndarray) -> np.ndarray:
-    """Heat spreads a common word over all topics. Give some back to its main ones, most where topics are few."""
-    totals = counts.sum(axis=0) + np.float32(1e-9)
-    tilted = counts * np.maximum(counts / totals, np.float32(0.05)) ** np.float32(min(3.5 / len(counts), 0.2))
-    return tilted * (totals / (tilted.sum(axis=0) + np.float32(1e-9)))
 
 
 @dataclass(eq=False, repr=False)
@@ -54,7 +47,9 @@ class LDA(TopicModel):
     def finish(self, chain: Chain, progress: Progress) -> Self:
         """Take the topics from the next draws of a chain that has searched."""
         estimate = chain.estimate(max(chain.sweeps // 2, 1), progress)
-        self.components_ = normalised(_sharpened(estimate.word_counts) + np.float32(estimate.beta))
+        # Heat spreads a common word over all topics, which shows most where they are few.
+        counts = sharpened(estimate.word_counts, min(3.5 / self.n_components, 0.2))
+        self.components_ = normalised(counts + np.float32(estimate.beta))
         self.doc_topic_prior_, self.topic_word_prior_, self.n_iter_ = estimate.alpha, estimate.beta, chain.sweeps
         return self
 
