@@ -28,8 +28,9 @@ BLURRED_HEAT, FLATTENING = 0.95, 0.5
 """While α presses on that limit the topics are too faint for heat, and contrast would let one swallow the rest."""
 STRIDE = 8
 """Sweeps between updates of the priors."""
-EXCHANGES = 24, 48, 80, 128
+EXCHANGES = 24, 48, 96, 144
 """After these sweeps, topics are split and merged, for as long as that finds something to do."""
+THINNING = 2
 SETTLED = 0.06
 FEWEST_SWEEPS = 88, 192
 CHEAP_DRAWS = 5e7
@@ -94,7 +95,7 @@ class Chain:
                     exchanging = bool(self.moves().exchange()) or sweep < fewest / 2
 
     def estimate(self, sweeps: int, progress: Progress) -> Estimate:
-        """Average the counts of every fourth sweep."""
+        """Average the counts of every other sweep."""
         total = np.zeros((self.sampler.n_words, self.sampler.width), np.float32)
         counts = self.sampler.words.counts.reshape(total.shape)
         halves = np.array_split(total, 2), np.array_split(counts, 2)
@@ -102,11 +103,11 @@ class Chain:
             self.sampler.sweep(BLURRED_HEAT if self.blurred else DRAW_HEAT)
             self.sweeps += 1
             progress(1 - left / sweeps, self.preview)
-            if left % 4 == 0:
+            if left % THINNING == 0:
                 in_parallel(lambda half: kernels.accumulate(halves[0][half], halves[1][half]), 2)
             if left % (2 * STRIDE) == 0:
                 self.learn_priors()
-        total /= -(-sweeps // 4)
+        total /= -(-sweeps // THINNING)
         return Estimate(total[:, : len(self.alpha)].T, self.alpha, self.beta)
 
     def log_probability(self) -> float:

@@ -10,6 +10,8 @@ from topicexplorer.models.simd import atomic_add, best_sum, prefetch
 SCALE = 256
 """Logarithms are stored as int16, in steps of 1/SCALE."""
 LANES = 16
+AHEAD = 20
+"""A token's rows start loading this many tokens before its turn. Otherwise half the time is spent waiting for them."""
 NOISE_WINDOW = 4096
 _LOG_BITS = 15
 _FLOAT_STEPS = ((np.arange(1 << 16, dtype=np.uint32) << _LOG_BITS) + (1 << _LOG_BITS - 1)).view(np.float32)
@@ -95,12 +97,15 @@ def _redraw(
         for token in range(first, last):
             state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
             shift = window + (state >> np.uint64(52))
-            ahead = min(token + np.uint64(2 * LANES), final)
-            soon = words.rows[ahead]
-            prefetch(words.counts, soon + topics[ahead])
-            topic = best_sum(topic_logs, words.logs, words.rows[token], docs.logs, docs.rows[token], noise, shift, soon)
+            later = min(token + np.uint64(AHEAD), final)
+            word, doc = words.rows[token], docs.rows[token]
+            soon = words.rows[later], docs.rows[later]
+            prefetch(words.counts, soon[0] + topics[later])
+            prefetch(docs.counts, soon[1] + topics[later])
+            topic = best_sum(topic_logs, words.logs, word, docs.logs, doc, noise, shift, soon[0], soon[1])
             topics[token] = topic
-            prefetch(words.counts, words.rows[token] + topic)
+            prefetch(words.counts, word + topic)
+            prefetch(docs.counts, doc + topic)
         _move(docs, first, last, topics, 1, table)
         _move(words, first, last, topics, 1, table)
         for token in range(first, last):

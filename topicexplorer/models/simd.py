@@ -117,26 +117,28 @@ def add_scaled(typing: Any, target: Any, target_row: Any, source: Any, source_ro
 
 
 @intrinsic
-def best_sum(typing: Any, base: Any, first: Any, i: Any, second: Any, j: Any, third: Any, k: Any, soon: Any) -> Any:
+def best_sum(
+    typing: Any, base: Any, first: Any, i: Any, second: Any, j: Any, third: Any, k: Any, next_i: Any, next_j: Any
+) -> Any:
     """`argmax(base + first[i:] + second[j:] + third[k:])` over the length of `base`, in int16.
 
-    Also starts loading `first[soon:]`.
+    Also starts loading `first[next_i:]` and `second[next_j:]`.
     """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         rows = _Rows(context, builder, signature, arguments)
         starts = [rows.start(0), *(builder.gep(rows.start(n), [rows.scalar(n + 1)]) for n in (1, 3, 5))]
-        ahead = builder.gep(rows.start(1), [rows.scalar(7)])
-        rows.prefetch(ahead)
+        aheads = builder.gep(rows.start(1), [rows.scalar(7)]), builder.gep(rows.start(3), [rows.scalar(8)])
 
         def total(offset: Any) -> Any:
+            for ahead in aheads:
+                rows.prefetch(builder.gep(ahead, [offset]))
             a, b, c, d = (rows.load(start, offset, _SCORES) for start in starts)
             return builder.add(builder.add(a, b), builder.add(c, d))
 
         best = cgutils.alloca_once_value(builder, total(_I64(0)))
         where = cgutils.alloca_once_value(builder, _SCORES(None))
         with rows.vectors(0, _SCORES, skip=1) as (offset, _):
-            rows.prefetch(builder.gep(ahead, [offset]))
             scores, so_far = total(offset), builder.load(best)
             better = builder.icmp_signed(">", scores, so_far)
             here = rows.spread(builder.trunc(offset, _I16), _SCORES)
@@ -148,7 +150,7 @@ def best_sum(typing: Any, base: Any, first: Any, i: Any, second: Any, j: Any, th
         block = builder.extract_element(builder.load(where), lane)
         return builder.add(builder.zext(block, _I32), lane)
 
-    return types.uint32(base, first, i, second, j, third, k, soon), emit
+    return types.uint32(base, first, i, second, j, third, k, next_i, next_j), emit
 
 
 @intrinsic
