@@ -1,10 +1,10 @@
-"""Do names survive a refit, is a new subject noticed, and how long does an edit take?"""
+"""Do names survive a refit, and is a new subject noticed?"""
 
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import arguments, load, scratch, show, timed
+from benchmarks.harness import arguments, load, scratch, show
 from topicexplorer import Project
 
 
@@ -50,23 +50,7 @@ def novelty(corpora: Path) -> None:
     show("20ng: new subjects in a batch", rows)
 
 
-def edits(corpora: Path) -> None:
-    project = Project.create(scratch(), corpora / "imdb.jsonl.gz").fit(k=50)
-    project.topics()
-    actions = {
-        "rename": lambda: project.rename(1, "Named"),
-        "merge": lambda: project.merge(2, 3),
-        "prune": lambda: project.prune(4),
-        "split": lambda: project.split(5),
-        "undo": project.undo,
-    }
-    show(
-        "imdb, K=50: an edit, then topics()",
-        [{"edit": name, "s": timed(lambda act=act: (act(), project.topics()))[0]} for name, act in actions.items()],
-    )
-
-
-CASES = {"refit": refit, "novelty": novelty, "edits": edits}
+CASES = {"refit": refit, "novelty": novelty}
 
 if __name__ == "__main__":
     options = arguments(__doc__, list(CASES))

@@ -15,7 +15,7 @@ from scipy.stats import spearmanr
 from benchmarks.harness import arguments, load, show, timed
 from topicexplorer import quality
 from topicexplorer.models import model_class
-from topicexplorer.models.fold_in import fold_in
+from topicexplorer.models.fold_in import as_distributions, fold_in
 from topicexplorer.text import TextSettings, Tokens, Vocabulary, count
 
 Row = dict[str, Any]
@@ -141,7 +141,7 @@ def _planted_in_model(
     alike = np.corrcoef(model.transform(data.counts).T[real], refit.transform(data.counts).T)[: len(real), len(real) :]
     copied = rng.choice(np.argsort(-np.nan_to_num(alike).max(axis=1))[:6], 3, replace=False)
     extra += list(refit.components_[np.nanargmax(alike[copied], axis=1)])
-    return quality.as_distributions(np.array(extra)), ["junk words"] * 2 + ["duplicate"] * 3, real[copied].tolist()
+    return as_distributions(np.array(extra)), ["junk words"] * 2 + ["duplicate"] * 3, real[copied].tolist()
 
 
 def review_corpus(corpora: Path, name: str, k: int, seed: int = 0) -> tuple[Counter[str], Counter[str]]:
@@ -176,34 +176,6 @@ def warnings(corpora: Path) -> Iterator[Row]:
         hits, totals = (sum(each, Counter[str]()) for each in zip(*results.values(), strict=True))
         for name, (flagged, present) in (results | {f"all {group}": (hits, totals)}).items():
             yield {"corpus": name} | {kind: f"{flagged[kind]} of {present[kind]}" for kind in sorted(totals)}
-
-
-def matching(corpora: Path) -> Iterator[Row]:
-    """Names carried over from an LDA fit of 20ng at K=20. "Same label": most documents share a newsgroup in both"""
-    table = load(corpora, "20ng")
-    counts = counted(table["text"]).counts
-    used = counts.getnnz(axis=1) > 0
-    counts, labels = counts[used], table["label"][used]
-
-    def fitted(k: int, seed: int, name: str) -> tuple[np.ndarray, np.ndarray]:
-        model = fit(counts, k, seed, name)
-        topics, shares = (
-            quality.as_distributions(a, model.signed) for a in (model.components_, model.transform(counts))
-        )
-        return topics, shares
-
-    for seed, (name, k) in enumerate([("lda", 30)] * 4 + [("nmf", 20), ("lsi", 20)]):
-        (old, old_shares), (new, new_shares) = fitted(20, 2 * seed, "lda"), fitted(k, 2 * seed + 1, name)
-        pairs = quality.match_topics(old, new, old_shares, new_shares).pairs
-        sure = [pair for pair in pairs if pair.sure]
-        members = [(old_shares.argmax(axis=1) == pair.old, new_shares.argmax(axis=1) == pair.new) for pair in sure]
-        yield {
-            "refit": f"{name}, K={k}",
-            "sure": len(sure),
-            "doubtful": len(pairs) - len(sure),
-            "least share of documents already so named": min((a[b].mean() for a, b in members), default=""),
-            "same label": sum(labels[a].mode()[0] == labels[b].mode()[0] for a, b in members),
-        }
 
 
 def drawn(kind: str, k: int, seed: int) -> sp.csr_matrix:
@@ -241,7 +213,7 @@ def sweep(corpora: Path) -> Iterator[Row]:
     yield {"ours": seconds, "tomotopy": peer_seconds, "share of its time": seconds / peer_seconds}
 
 
-CASES = {case.__name__: case for case in (speed, ratings, warnings, matching, choosing, sweep)}
+CASES = {case.__name__: case for case in (speed, ratings, warnings, choosing, sweep)}
 
 if __name__ == "__main__":
     options = arguments(__doc__, list(CASES))

@@ -5,6 +5,7 @@ from typing import Any
 
 from topicexplorer.errors import UserError
 
+__version__ = "0.1.0"
 __all__ = ["Model", "Project", "UserError"]
 _HOMES = {"Model": "portable", "Project": "facade"}
 

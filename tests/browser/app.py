@@ -24,8 +24,7 @@ def chromium():
 
 
 def launch(playwright):
-    # The map needs WebGL, which a machine with no graphics card draws in software.
-    return playwright.chromium.launch(executable_path=chromium(), args=["--enable-unsafe-swiftshader"])
+    return playwright.chromium.launch(executable_path=chromium())
 
 
 def free_port():

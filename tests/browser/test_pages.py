@@ -71,18 +71,35 @@ def test_a_page_with_nothing_to_show_says_what_to_do(opened):
     assert tour(tab, PAGES[2:]).count("This project has no topics yet") == len(PAGES[2:])
 
 
-def test_a_lasso_lists_exactly_its_rows(opened):
-    project, tab = opened(feedback().assign(region=""), page="map")
+@pytest.mark.parametrize("rows", [90, 3000], ids=["dots", "picture"])
+def test_a_lasso_lists_exactly_its_rows(opened, rows):
+    project, tab = opened(feedback(rows).assign(region=""), page="map")
     tab.sees("Each dot is a document")
+    assert tab.page.locator(".js-plotly-plot image").count() == (rows > 90)
     points, third = project.map(), np.flatnonzero(project.documents()["topic_id"] == 3)
     (left, right), (bottom, top) = tab.page.evaluate(
         "(({xaxis, yaxis}) => [xaxis.range, yaxis.range])(document.querySelector('.js-plotly-plot').layout)"
     )
     x, y = (points["x"][third] - left) / (right - left), (top - points["y"][third]) / (top - bottom)
+    box = tab.page.locator(".js-plotly-plot .nsewdrag").first.bounding_box()
+    tab.page.mouse.move(box["x"] + float(x.mean()) * box["width"], box["y"] + float(y.mean()) * box["height"], steps=5)
+    assert project.topics()["label"][2] in tab.page.locator(".hovertext").text_content()
     xs, ys = (np.clip([each.min() - 0.02, each.max() + 0.02], 0.002, 0.998) for each in (x, y))
-    tab.lasso((xs[0], ys[0]), (xs[1], ys[0]), (xs[1], ys[1]), (xs[0], ys[1])).sees("30 of 90 rows")
+    listed = f"{rows // 3:,} of {rows:,} rows"
+    tab.lasso((xs[0], ys[0]), (xs[1], ys[0]), (xs[1], ys[1]), (xs[0], ys[1])).sees(listed)
     assert pd.read_csv(tab.download("Download"))["id"].tolist() == (third + 1).tolist()
-    tab.click("Filter every page to this selection").go("Documents").sees("30 of 90 rows")
+    tab.click("Filter every page to this selection").go("Documents").sees(listed)
+
+
+def test_a_label_that_looks_like_a_colour_stays_text_in_a_chart(opened):
+    project, tab = opened(feedback())
+    project.rename(1, "Ticket #000012")
+    assert "Ticket #000012" in tab.go("Map").tab("Topics").page.locator(".js-plotly-plot").text_content()
+
+
+def test_groups_that_do_not_differ_are_compared(opened):
+    _, tab = opened(feedback().assign(region=["North", "South"] * 45), page="trends")
+    assert tab.tab("By group").page.locator(".scatterlayer .point").count() == 2
 
 
 def test_a_download_right_after_typing_has_the_new_label(opened):

@@ -48,6 +48,20 @@ def test_a_mostly_pruned_document_gets_no_label_and_other_coherences_stay(projec
     assert np.allclose(project.proportions().sum(axis=1), 1)
 
 
+def test_old_and_new_rows_get_the_same_shares_after_a_split_and_a_prune(project):
+    project.merge(1, 2), project.split(1), project.prune(3)
+    old, new = project.documents(), project.apply(feedback())
+    assert old["topic_id"].equals(new["topic_id"]) and old["topic_id"].count() == 60
+    assert np.allclose(old["topic_share"], new["topic_share"], atol=0.01, equal_nan=True)
+
+
+def test_a_staple_leads_no_kind_of_basket(tmp_path):
+    kinds, rng = [["gin", "rum", "tonic", "lime"], ["flour", "yeast", "sugar", "eggs"]], np.random.default_rng(0)
+    baskets = pd.DataFrame({"items": [["milk", *rng.choice(kinds[n % 2], 2, replace=False)] for n in range(400)]})
+    topics = Project.create(tmp_path / "shop", baskets, baskets=True).fit("mixture", k=2).topics()
+    assert sorted(sorted(words.split(", ")[:4]) for words in topics["top_words"]) == sorted(map(sorted, kinds))
+
+
 def test_everything_can_be_pruned(project, tmp_path):
     project.prune(1, 2, 3)
     assert project.documents()["topic_id"].isna().all() and project.proportions().shape == (90, 0)

@@ -34,7 +34,7 @@ def test_beyond_the_memory_limit_rare_items_are_still_suggested(monkeypatch):
 def test_suggestions_come_from_the_baskets_topic_and_say_so():
     counts, topics, shares = planted(documents=1500, length=6)
     basket = np.argsort(-topics[3])[:2]
-    table = Recommender(counts, topics, shares).recommend([*basket, -1], n=8)
+    table = Recommender(BasketIndex(counts), topics, shares).recommend([*basket, -1], n=8)
     assert set(table["item"] // 30) == set(table.topic) == {3}
     assert not set(basket) & set(table["item"])
     assert table.score.is_monotonic_decreasing and 0 < table.score.sum() <= 1
@@ -44,7 +44,7 @@ def test_items_never_bought_together_can_be_suggested():
     counts, topics, shares = planted(k=20, documents=2000, length=4, words_a_topic=8, mixing=0.01)
     first, second = np.argsort(-topics[0])[:2]
     apart = (counts[:, [first, second]].toarray() == 0).any(axis=1)
-    assert second in Recommender(counts[apart], topics, shares[apart]).recommend([first])["item"].tolist()
+    assert second in Recommender(BasketIndex(counts[apart]), topics, shares[apart]).recommend([first])["item"].tolist()
 
 
 def test_a_pair_that_topics_miss_is_found_and_the_index_outlives_the_topics():
@@ -60,7 +60,9 @@ def test_a_pair_that_topics_miss_is_found_and_the_index_outlives_the_topics():
 
 @pytest.mark.parametrize("baskets", [[[1, 1, 0]], [[1, 0, 0], [0, 1, 0]] * 5, [[3, 1, 0]] * 50 + [[0, 0, 0]]])
 def test_tiny_collections(baskets):
-    recommender = Recommender(sp.csr_matrix(baskets), np.array([[0.5, 0.5, 0]]), np.ones((len(baskets), 1)))
+    recommender = Recommender(
+        BasketIndex(sp.csr_matrix(baskets)), np.array([[0.5, 0.5, 0]]), np.ones((len(baskets), 1))
+    )
     assert recommender.recommend([0])[["item", "score"]].to_numpy().tolist() == [[1, 1]]
     assert recommender.recommend([0, 1]).empty
     with pytest.raises(UserError, match="None of these items"):

@@ -4,7 +4,8 @@ import scipy.sparse as sp
 
 from tests.support import planted
 from topicexplorer.errors import UserError
-from topicexplorer.explore.search import KeywordIndex, SearchIndex, matching, search_settings, word_families
+from topicexplorer.explore.keywords import KeywordIndex, word_families
+from topicexplorer.explore.search import SearchIndex, matching, search_settings
 from topicexplorer.text import TextSettings, count
 
 
@@ -13,19 +14,22 @@ def collection():
     return planted(documents=600, length=12, mixing=0.02)
 
 
+def index_of(counts, shares):
+    return SearchIndex(KeywordIndex.from_arrays(KeywordIndex.of(counts).arrays()), shares)
+
+
 def test_keywords_alone_are_bm25(collection):
     counts = collection[0].toarray()
     using, lengths = (counts > 0).sum(axis=0), counts.sum(axis=1, keepdims=True)
     weights = np.log(1 + (600 - using + 0.5) / (using + 0.5)) * counts / (counts + 1.5 * (0.25 + 0.75 * lengths / 12))
     expected = 2 * weights[:, 3] + weights[:, 40]
-    scores = SearchIndex(*collection).scores([3, 40, 3, -1], parts=["keywords"])
+    scores = index_of(*collection[::2]).scores([3, 40, 3, -1], parts=["keywords"])
     assert scores.total == pytest.approx(expected / expected.max(), abs=1e-5)
 
 
-@pytest.mark.parametrize("same_words", [True, False])
-def test_documents_are_found_that_share_no_word_with_the_query(collection, same_words):
+def test_documents_are_found_that_share_no_word_with_the_query(collection):
     counts, topics, shares = collection
-    index, word = SearchIndex(counts, topics if same_words else None, shares), np.argsort(-topics[1])[8]
+    index, word = index_of(counts, shares), np.argsort(-topics[1])[8]
     scores = index.scores([word])
     rows, having = matching(scores), counts[:, word].nonzero()[0]
     assert set(rows[: len(having)]) == set(having)
@@ -40,21 +44,21 @@ def test_documents_are_found_that_share_no_word_with_the_query(collection, same_
 def test_the_only_document_with_a_word_comes_first(collection):
     counts, _, shares = collection
     name = sp.csr_matrix(([1], ([77], [0])), shape=(600, 1))
-    assert matching(SearchIndex(sp.hstack([counts, name]).tocsr(), None, shares).scores([150]))[0] == 77
+    assert matching(index_of(sp.hstack([counts, name]).tocsr(), shares).scores([150]))[0] == 77
 
 
 @pytest.mark.parametrize("query", [[], [-1], [2]])
 def test_a_query_with_no_known_word_matches_nothing(query):
-    index = SearchIndex(sp.csr_matrix([[1, 1, 0], [0, 1, 0]]), np.full((1, 3), 1 / 3), np.ones((2, 1)))
+    index = index_of(sp.csr_matrix([[1, 1, 0], [0, 1, 0]]), np.ones((2, 1)))
     assert not len(matching(index.scores(query))) and not len(index.related_words(query))
     assert matching(index.scores(query), quoted=np.array([False, True])).tolist() == [1]
 
 
 def test_the_keyword_index_outlives_the_topics(collection):
     counts, topics, shares = collection
-    keywords, word = KeywordIndex(counts), topics[0].argmax()
+    keywords, word = KeywordIndex.of(counts), topics[0].argmax()
     for k in (5, 1, 0):
-        scores = SearchIndex(keywords, topics[5 - k :], shares[:, 5 - k :]).scores([word])
+        scores = SearchIndex(keywords, shares[:, 5 - k :]).scores([word])
         assert scores.total.max() == 1 and counts[matching(scores)[0], word] > 0
 
 
@@ -62,17 +66,17 @@ def test_in_a_tiny_collection_unrelated_and_empty_documents_do_not_match():
     counts = sp.csr_matrix(np.vstack([np.kron(np.eye(4), [[1, 1, 0], [1, 0, 1]]), np.zeros(12)]))
     shares = np.vstack([np.ones((8, 1)), [0]])
     for word in range(12):
-        assert set(matching(SearchIndex(counts, None, shares).scores([word])) // 2) == {word // 3}
-    assert matching(SearchIndex(counts[:1], None, shares[:1]).scores([0])).tolist() == [0]
-    assert not len(matching(SearchIndex(counts[8:], None, shares[8:]).scores([0])))
+        assert set(matching(index_of(counts, shares).scores([word])) // 2) == {word // 3}
+    assert matching(index_of(counts[:1], shares[:1]).scores([0])).tolist() == [0]
+    assert not len(matching(index_of(counts[8:], shares[8:]).scores([0])))
 
 
 @pytest.mark.parametrize(("language", "stemmed"), [("en", True), ("sw", False)])
 def test_rare_words_parts_of_phrases_and_other_forms_are_found(language, stemmed):
     texts = ["Zoltan was rude", "electricity prices rose", "an electric fence", *["the credit card failed"] * 30]
     vocabulary, tokens = count(texts, search_settings(TextSettings(language=language)))
-    keywords = KeywordIndex(tokens.matrix(len(vocabulary.words)), word_families(vocabulary))
-    index = SearchIndex(keywords, None, np.ones((len(texts), 1)))
+    keywords = KeywordIndex.of(tokens.matrix(len(vocabulary.words)), word_families(vocabulary))
+    index = SearchIndex(keywords, np.ones((len(texts), 1)))
     zoltan, card, electric, electricity = vocabulary.lookup(["zoltan", "card", "electric", "electricity"])
     assert matching(index.scores([zoltan]))[0] == 0
     assert matching(index.scores([card])).tolist() == list(range(3, 33))
@@ -82,4 +86,4 @@ def test_rare_words_parts_of_phrases_and_other_forms_are_found(language, stemmed
 
 def test_an_unknown_part_is_refused(collection):
     with pytest.raises(UserError, match="keywords, feedback, topics"):
-        SearchIndex(*collection).scores([1], parts=["magic"])
+        index_of(*collection[::2]).scores([1], parts=["magic"])

@@ -17,7 +17,7 @@ import pytest
 from tests.feedback import feedback
 from tests.project.killing import kill_at_random
 from topicexplorer import Model, Project, UserError, store
-from topicexplorer.project import core
+from topicexplorer.project import core, tasks
 from topicexplorer.project.storage import Storage
 
 FORMAT_1 = Path(__file__).parent / "format_1"
@@ -106,6 +106,12 @@ def test_the_cache_is_bounded_and_spares_curated_fits(project, monkeypatch):
     forget()
     project.undo()
     pd.testing.assert_frame_equal(project.documents(), before)
+
+
+def test_the_cache_stays_bounded_with_no_edit(project, monkeypatch):
+    monkeypatch.setattr(core, "CACHE_BYTES", 0), monkeypatch.setattr(core, "CACHE_BYTES_A_ROW", 0)
+    tasks.run("search", project.folder, lambda *arguments: None, {})
+    assert all(path.name.startswith(project.current.fit.key) for path in project.folder.glob("cache/*"))
 
 
 def test_newer_formats_are_refused(project, tmp_path):

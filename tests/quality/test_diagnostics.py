@@ -4,8 +4,8 @@ import scipy.sparse as sp
 
 from tests.support import planted
 from topicexplorer.models import LDA, LSI
-from topicexplorer.models.fold_in import fold_in
-from topicexplorer.quality import as_distributions, diagnose, document_npmi, top_words
+from topicexplorer.models.fold_in import as_distributions, fold_in
+from topicexplorer.quality import diagnose, document_npmi, top_words
 
 
 def review(topics, counts, shares=None, **options):

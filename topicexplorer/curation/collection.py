@@ -61,9 +61,9 @@ class Collection:
     @cached_property
     def names(self) -> list[str]:
         """Every column that any import had."""
-        firsts = {part.arrival: part for part in reversed(self.parts)}
-        found = (self.store.memo(("names", p.key), lambda p=p: list(self.read(p.key, None))) for p in firsts.values())  # type: ignore[misc]
-        return list(dict.fromkeys(name for names in reversed(list(found)) for name in names))
+        firsts = [self.batches[n] for n in np.unique([part.arrival for part in self.parts], return_index=True)[1]]
+        found = (self.store.memo(("names", batch.key), lambda: list(batch.frame())) for batch in firsts)  # noqa: B023
+        return list(dict.fromkeys(name for names in found for name in names))
 
     @cached_property
     def arrivals(self) -> np.ndarray:

@@ -12,6 +12,7 @@ from topicexplorer.curation.labels import REASONS, SOURCES, WEAK, Labels
 from topicexplorer.curation.state import NO_TOPIC, Segment, State
 from topicexplorer.errors import UserError
 from topicexplorer.models.fit import Fit
+from topicexplorer.models.fold_in import normalised
 from topicexplorer.models.inputs import Batch, Counting
 from topicexplorer.store import Arrays, Store, digest
 from topicexplorer.text.finding import keyword_hits
@@ -112,19 +113,30 @@ class CuratedModel:
         weights = self.weights[[self.ids.index(topic_id) for topic_id in topic_ids]]
         signed = np.array([self.is_signed(topic_id) for topic_id in topic_ids], bool)
         weights[signed] **= 2
-        return steps.normalised(weights)
+        return normalised(weights)
 
     @cached_property
     def overall(self) -> np.ndarray:
         """Each word's share of the corpus."""
-        return steps.normalised(self.counting.vocabulary.frequencies + 1)
+        return normalised(self.counting.vocabulary.frequencies + 1)
+
+    @property
+    def baskets(self) -> bool:
+        return self.counting.recipe.columns.items
+
+    def distinctive(self, topic_id: int, count: int = naming.TOP_WORDS) -> np.ndarray:
+        return naming.distinctive(self.weights[self.ids.index(topic_id)], self.overall, count, self.baskets)
 
     @cached_property
     def top(self) -> dict[int, np.ndarray]:
-        """Each topic's top words, as ids."""
+        """Each topic's top words, as ids. Baskets get their distinctive items, or staples would lead every topic."""
+
+        def words_of(topic_id: int, row: np.ndarray) -> np.ndarray:
+            return self.distinctive(topic_id) if self.baskets else naming.ranked(row, naming.TOP_WORDS)
+
         return self.store.memo(
             ("top", self.structure),
-            lambda: {t: naming.ranked(row, naming.TOP_WORDS) for t, row in zip(self.ids, self.weights, strict=True)},
+            lambda: {t: words_of(t, row) for t, row in zip(self.ids, self.weights, strict=True)},
         )
 
     def top_words(self, topic_id: int) -> str:
@@ -145,8 +157,8 @@ class CuratedModel:
 
         def suggest() -> dict[int, list[str]]:
             found, taken = {}, set()
-            for topic_id, row in zip(self.ids, self.weights, strict=True):
-                special = naming.distinctive(row, self.overall, naming.TOP_WORDS)
+            for topic_id in self.ids:
+                special = self.distinctive(topic_id)
                 frequent, telling = ([self.words[word] for word in ids] for ids in (self.top[topic_id], special))
                 names = naming.suggestions(frequent, telling, self.capitals)
                 found[topic_id] = [name for name in names if name not in taken] or [f"Topic {topic_id}"]

@@ -6,6 +6,7 @@ from typing import Concatenate
 from topicexplorer.curation.state import NO_TOPIC, State
 from topicexplorer.curation.topics import Topics
 from topicexplorer.errors import UserError
+from topicexplorer.wording import plural
 
 Edit = Callable[Concatenate[Topics, State, ...], str]
 LONGEST_LABEL = 200
@@ -93,7 +94,7 @@ def correct(topics: Topics, state: State, rows: Sequence[int], topic_id: int | N
     target = NO_TOPIC if topic_id is None else topics.require(topic_id, kept=True)
     chosen = topics.require_rows(rows).tolist()
     state.corrections.update(dict.fromkeys(chosen, target))
-    count = f"{len(chosen):,} document{'s' * (len(chosen) != 1)}"
+    count = plural(len(chosen), "document")
     return f"Labelled {count} {named(topics, [target])}" if target else f"Took the label off {count}"
 
 

@@ -25,7 +25,7 @@ def vector_arrays(vectors: quality.WordVectors) -> Arrays:
 
 def default_measure(topics: Topics) -> str:
     """Items that are bought together need not be alike in meaning, so baskets always get NPMI."""
-    return "npmi" if topics.counting.recipe.columns.items else quality.default_measure(topics.counting.language)
+    return "npmi" if topics.baskets else quality.default_measure(topics.counting.language)
 
 
 def coherence(topics: Topics, measure: str) -> pd.Series:

@@ -1,6 +1,6 @@
 """A fit with the analyst's edits applied: it gives any rows their shares of the kept topics."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,9 +10,13 @@ import scipy.sparse as sp
 from topicexplorer.curation import steps
 from topicexplorer.curation.state import State, Step
 from topicexplorer.models.fit import Fit, Inference
+from topicexplorer.models.fold_in import as_distributions
 from topicexplorer.models.inputs import Batch, Counting, Why
 from topicexplorer.models.nearest import unit_rows
 from topicexplorer.store import Arrays, digest
+
+TRACE = 0.01
+"""A row with no more than this share of the topics that are pruned or split is not inferred again."""
 
 
 class Mixes(NamedTuple):
@@ -72,15 +76,20 @@ class Labeller:
     def infer(self, counts: sp.csr_matrix, pruning: bool = True, **inputs: np.ndarray) -> Inference:
         """Passages x strands."""
         playing = self.in_play if pruning else np.ones(len(self.strands), bool)
-        shares, scores, misfit = self.fit.infer(counts, playing[: len(self.owners)], **inputs)
+        return self._with_steps(counts, self.fit.infer(counts, playing[: len(self.owners)], **inputs), playing)
+
+    def _with_steps(self, counts: sp.csr_matrix, fitted: Inference, playing: np.ndarray) -> Inference:
+        shares, scores, misfit = fitted
         for step, weights in self.made:
             known = shares.shape[1]
             earlier, active = self.distributions[:known], playing[known : known + len(weights)]
             added = np.zeros((len(shares), len(weights)), np.float32)
             if active.any() and step.sources:
                 sources = np.isin(self.strands[:known], step.sources)
-                parts = steps.divide(steps.portion(counts, shares, earlier, sources), weights)
-                added = parts * active * shares[:, sources].sum(axis=1, keepdims=True)
+                share, parts = shares[:, sources].sum(axis=1), np.full_like(added, 1 / len(weights))
+                if (own := share > TRACE).any():
+                    parts[own] = steps.divide(steps.portion(counts[own], shares[own], earlier, sources), weights)
+                added = parts * active * share[:, None]
                 shares = shares * ~sources
             elif active.any():
                 parts = steps.carve(counts, shares * ~misfit[:, None], earlier, weights[active])
@@ -97,24 +106,39 @@ class Labeller:
         return digest(self.fit.key, self.counting.key, made, np.flatnonzero(~self.in_play) if pruning else [])
 
     def by_row(self, batch: Batch, pruning: bool = True) -> Arrays:
-        """Rows x strands: each row's passages, weighted by their tokens."""
+        """Rows x strands: each row's passages, weighted by their tokens. Without `pruning`, also `why` and `scores`."""
+        name = digest(self.key(pruning), batch.key)
+        if not pruning or self.in_play.all():
+            return batch.store.cached(f"{self.fit.key}-{name}", lambda: self._infer_rows(batch))
 
-        def compute() -> Arrays:
-            counts, inputs = batch.counts(self.counting), self.fit.inputs(batch, self.counting)
-            found = self.infer(counts.matrix, pruning, **inputs)
-            weights = counts.weights(rare_too=bool(inputs))
-            why = counts.why(weights)
-            fitting = np.bincount(counts.rows, weights * ~found.misfit, batch.size)
-            why[(why == Why.LABELLED) & (fitting == 0)] = Why.MISFIT
-            weights *= ~found.misfit | (fitting == 0)[counts.rows]
-            averaging = counts.roll_up(weights / np.bincount(counts.rows, weights).clip(1)[counts.rows].astype("f4"))
-            scores = {} if found.scores is None else {"scores": averaging @ found.scores}
-            return {"shares": averaging @ found.shares, "why": why, **scores}
+        def after_pruning() -> Arrays:
+            before = self.by_row(batch, pruning=False)["shares"]
+            shares, again = as_distributions(before * self.in_play), before @ ~self.in_play > TRACE
+            shares[again] = self._infer_rows(batch, again)["shares"][again]
+            return {"shares": shares}
 
-        whole = not pruning or self.in_play.all()
-        return batch.store.cached(
-            f"{self.fit.key if whole else 'pruned'}-{digest(self.key(pruning), batch.key)}", compute
-        )
+        return batch.store.cached(f"pruned-{name}", after_pruning)
+
+    def _infer_rows(self, batch: Batch, pruning: np.ndarray | None = None) -> Arrays:
+        """Every row over all strands, or only the rows marked in `pruning`, over the strands in play."""
+        counts, inputs = batch.counts(self.counting), self.fit.inputs(batch, self.counting)
+        weights, misfit = counts.weights(rare_too=bool(inputs)), np.zeros(len(counts.rows), bool)
+        chosen = slice(None) if pruning is None else np.flatnonzero(pruning[counts.rows])
+        if self.made and pruning is None and len(counts.rows) == batch.size:
+            # Each passage is a row, so the fit's own part is known already.
+            plain = replace(self, made=[]).by_row(batch, pruning=False)
+            fitted = Inference(plain["shares"], plain.get("scores"), plain["why"] == Why.MISFIT)
+            found = self._with_steps(counts.matrix, fitted, np.ones(len(self.strands), bool))
+        else:
+            found = self.infer(counts.matrix[chosen], pruning is not None, **{n: v[chosen] for n, v in inputs.items()})
+        why, misfit[chosen] = counts.why(weights), found.misfit
+        fitting = np.bincount(counts.rows, weights * ~misfit, batch.size)
+        why[(why == Why.LABELLED) & (fitting == 0)] = Why.MISFIT
+        weights *= ~misfit | (fitting == 0)[counts.rows]
+        parts = weights / np.bincount(counts.rows, weights).clip(1)[counts.rows].astype(np.float32)
+        averaging = counts.roll_up(parts)[:, chosen]
+        scores = {} if found.scores is None else {"scores": averaging @ found.scores}
+        return {"shares": averaging @ found.shares, "why": why, **scores}
 
     def row_embeddings(self, batch: Batch) -> np.ndarray | None:
         """A unit vector a row, if the model reads embeddings."""

@@ -6,10 +6,12 @@ import numpy as np
 import scipy.sparse as sp
 
 from topicexplorer.curation import edits, steps
+from topicexplorer.curation.labeller import TRACE
 from topicexplorer.curation.state import State, Step
 from topicexplorer.curation.topics import Topics
 from topicexplorer.errors import UserError
 from topicexplorer.models import model_class
+from topicexplorer.models.fold_in import normalised
 from topicexplorer.store import digest
 
 SEED_WEIGHT = 0.3
@@ -26,25 +28,26 @@ def add_step(topics: Topics, state: State, weights: np.ndarray, words: list[str]
     return state.steps[-1].made
 
 
-def explained_by(topics: Topics, topic_ids: Sequence[int], counts: sp.csr_matrix, shares: np.ndarray) -> sp.csr_matrix:
-    """The part of some passages' counts that belongs to these topics. `shares` is passages x strands."""
-    labeller = topics.labeller
-    return steps.portion(counts, shares, labeller.distributions, labeller.strands_of(list(topic_ids)))
-
-
 def split(topics: Topics, state: State, topic_id: int, parts: int = 2) -> str:
     """Replace a topic by the subjects within it. No other topic's share changes."""
+    labeller = topics.labeller
     topics.require(topic_id, kept=True)
     if not 2 <= parts <= 10:
         raise UserError(f"A topic can be split into 2 to 10 parts, not {parts}.")
-    own = steps.rounded(explained_by(topics, [topic_id], topics.sample.matrix, topics.strand_shares()))
-    own = own[np.diff(own.indptr) > 0]
-    if min(own.shape[0], np.count_nonzero(own.getnnz(axis=0))) < 2 * parts:
-        raise UserError(f"{edits.named(topics, [topic_id])} has too few documents or words to split in {parts}.")
-    model = model_class("mixture")(n_components=parts, random_state=0).fit(own)
-    sources = [strand for strand in topics.labeller.leaves if state.resolve(strand) == topic_id]
-    made = add_step(topics, state, model.components_, topics.words, sources=sources)
-    _hand_down(topics, state, topic_id, made, model.components_)
+    sources = [strand for strand in labeller.leaves if state.resolve(strand) == topic_id]
+
+    def subjects() -> np.ndarray:
+        shares, strands = topics.strand_shares(), labeller.strands_of([topic_id])
+        rows = np.flatnonzero(shares @ strands > TRACE)
+        own = steps.rounded(steps.portion(topics.sample.matrix[rows], shares[rows], labeller.distributions, strands))
+        own = own[np.diff(own.indptr) > 0]
+        if min(own.shape[0], np.count_nonzero(own.getnnz(axis=0))) < 2 * parts:
+            raise UserError(f"{edits.named(topics, [topic_id])} has too few documents or words to split in {parts}.")
+        return model_class("mixture")(n_components=parts, random_state=0).fit(own).components_
+
+    # A preview and the edit that confirms it share one fit.
+    weights = topics.store.memo(("split", topics.sample.key, labeller.key(), parts, *sources), subjects)
+    _hand_down(topics, state, topic_id, add_step(topics, state, weights, topics.words, sources=sources), weights)
     return f"Split {edits.named(topics, [topic_id])} in {parts}"
 
 
@@ -74,7 +77,7 @@ def _subject(counts: np.ndarray, overall: np.ndarray) -> np.ndarray:
     subject = counts / counts.sum()
     for _ in range(20):
         own = (1 - GENERAL_TALK) * subject
-        subject = steps.normalised(counts * own / (own + GENERAL_TALK * overall))
+        subject = normalised(counts * own / (own + GENERAL_TALK * overall))
     return subject
 
 
@@ -90,7 +93,7 @@ def from_words(topics: Topics, state: State, words: Sequence[str], label: str = 
     company = matrix.T @ density
     company[seeds] += 1e-3
     weights = (1 - SEED_WEIGHT) * _subject(company, topics.overall)
-    weights[seeds] += SEED_WEIGHT * steps.normalised(np.sqrt(topics.overall[seeds]))
+    weights[seeds] += SEED_WEIGHT * normalised(np.sqrt(topics.overall[seeds]))
     (made,) = add_step(topics, state, weights[None], topics.words)
     state.change(made).label = label.strip()
     return f"Made a topic from the words {', '.join(words)}"

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
+from topicexplorer.quality import top_words
 from topicexplorer.text import TextSettings
 from topicexplorer.text.scan import scan
 from topicexplorer.text.scan_kernels import SENTENCE
@@ -13,6 +14,8 @@ from topicexplorer.text.scan_kernels import SENTENCE
 TOP_WORDS = 10
 RELEVANCE = 0.6
 """λ of Sievert and Shirley: 1 ranks words by frequency in the topic, 0 by their lift over the corpus."""
+BASKET_RELEVANCE = 0.4
+"""Staples are in every kind of basket, so it takes more to move them down."""
 CANDIDATES = 100
 SAME_START = 6
 SPELLING_BYTES = 8_000_000
@@ -20,16 +23,14 @@ SPELLING_BYTES = 8_000_000
 
 def ranked(weights: np.ndarray, count: int) -> np.ndarray:
     """The ids of the heaviest words. Those with next to no weight are left off, so a list can be short."""
-    count = min(count, len(weights))
-    best = np.argpartition(-weights, count - 1)[:count]
-    best = best[np.lexsort((best, -weights[best]))]
+    (best,) = top_words(weights[None], count)
     return best[weights[best] > max(weights[best[0]], 0) * 2e-3]
 
 
-def distinctive(weights: np.ndarray, overall: np.ndarray, count: int) -> np.ndarray:
+def distinctive(weights: np.ndarray, overall: np.ndarray, count: int, baskets: bool = False) -> np.ndarray:
     """The topic's common words, with those that are common everywhere moved down."""
     common = ranked(weights, max(CANDIDATES, count))
-    relevance = np.log(weights[common]) - (1 - RELEVANCE) * np.log(overall[common])
+    relevance = np.log(weights[common]) - (1 - (BASKET_RELEVANCE if baskets else RELEVANCE)) * np.log(overall[common])
     return common[np.argsort(-relevance, kind="stable")[:count]]
 
 

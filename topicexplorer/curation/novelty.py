@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from topicexplorer.curation import naming, steps
+from topicexplorer.curation import naming
 from topicexplorer.curation.topics import Topics
 from topicexplorer.models import model_class
+from topicexplorer.models.fold_in import normalised, predicted
 from topicexplorer.models.inputs import Batch, Counting, Why
 from topicexplorer.store import digest
 
@@ -37,7 +38,7 @@ class Proposal:
 
 def _explanation(topics: Topics, counts: sp.csr_matrix, shares: np.ndarray, unknown: np.ndarray) -> np.ndarray:
     """For each passage, how much better its topics predict a word than the corpus does, as a mean log ratio."""
-    ratio = steps.predicted(counts, shares, topics.labeller.distributions) / topics.overall[counts.indices]
+    ratio = predicted(counts, shares, topics.labeller.distributions) / topics.overall[counts.indices]
     gains = sp.csr_matrix((counts.data * np.log(0.1 + 0.9 * ratio), counts.indices, counts.indptr), counts.shape)
     return (np.ravel(gains.sum(axis=1)) - unknown) / (np.ravel(counts.sum(axis=1)) + unknown + 1)
 
@@ -76,7 +77,7 @@ def propose(topics: Topics, batch: Batch, counting: Counting) -> list[Proposal]:
     k = min(min(len(topics.ids), 50) + EXTRA_TOPICS, max(both.shape[0] // 80, 8), new.shape[0])
     model = model_class("lda")(n_components=min(k, len(np.unique(both.indices))), random_state=0).fit(both)
     known = np.pad(topics.distributions(topics.ids), [(0, 0), (0, len(words) - len(topics.words))])
-    overall = steps.normalised(np.ravel(both.sum(axis=0)) + 1)
+    overall = normalised(np.ravel(both.sum(axis=0)) + 1)
     by_row = counts.roll_up(counts.weights()) @ model.transform(counts.matrix)
     leading = np.where(by_row.any(axis=1), by_row.argmax(axis=1), -1)
     proposals = []

@@ -12,6 +12,7 @@ from topicexplorer.curation.state import Doubt, Earlier, Refit, Segment, State, 
 from topicexplorer.curation.topics import Topics
 from topicexplorer.errors import UserError
 from topicexplorer.models.fit import Fit
+from topicexplorer.models.fold_in import normalised
 from topicexplorer.models.inputs import Counting
 from topicexplorer.quality import Matching, match_topics
 
@@ -53,7 +54,7 @@ def _match(old: Labeller, new: Labeller, collection: Collection) -> Matching:
         for each in (old, new)
     ]
     before = steps.translated(old.distributions, old.counting.vocabulary.words, new.counting.vocabulary)
-    return match_topics(steps.normalised(before), new.distributions, *shares)
+    return match_topics(normalised(before), new.distributions, *shares)
 
 
 def _carry_over(old: Topics, state: State, collection: Collection, new: Labeller, held: list[int]) -> list[int]:

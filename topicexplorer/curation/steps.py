@@ -7,33 +7,13 @@ the balance between the other topics.
 import numpy as np
 import scipy.sparse as sp
 
-from topicexplorer.compute import kernel, over_rows
-from topicexplorer.models.fold_in import fold_in, normalised
-from topicexplorer.models.simd import dot, padded
+from topicexplorer.models.fold_in import fold_in, normalised, predicted
 from topicexplorer.store import Arrays, pack, unpack
 from topicexplorer.text import Vocabulary
 
 STORED_WORDS = 3000
 SMOOTHING = 0.02
 CARVING_ROWS = 5000
-
-
-@kernel
-def _predict(
-    starts: np.ndarray, words: np.ndarray, shares: np.ndarray, word_topic: np.ndarray, out: np.ndarray
-) -> None:
-    for doc in range(len(shares)):
-        mix = shares[doc]
-        for i in range(starts[doc], starts[doc + 1]):
-            out[i] = dot(word_topic, words[i], mix)
-
-
-def predicted(counts: sp.csr_matrix, shares: np.ndarray, topics: np.ndarray) -> np.ndarray:
-    """For each stored count, the probability of its word in its document."""
-    mixes, word_topic, out = padded(shares), padded(topics.T), np.empty(counts.nnz, np.float32)
-    starts = counts.indptr
-    over_rows(lambda a, b: _predict(starts[a : b + 1], counts.indices, mixes[a:b], word_topic, out), starts)
-    return out
 
 
 def portion(counts: sp.csr_matrix, shares: np.ndarray, topics: np.ndarray, chosen: np.ndarray) -> sp.csr_matrix:

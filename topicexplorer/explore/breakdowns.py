@@ -44,14 +44,12 @@ def sparklines(topics: Topics) -> dict[int, list[float]]:
     def compute() -> dict[str, np.ndarray]:
         if topics.collection.clear_dates() is None or len(dates := dates_of(topics).dropna()) < 20:
             return {"shares": np.zeros((0, 0))}
-        stretch = pd.qcut(
-            dates.astype("int64"),
-            int(np.clip(len(dates) // (10 * len(topics.kept) + 1), 3, SPARK_POINTS)),
-            labels=False,
-            duplicates="drop",
-        )
-        shares = [np.ravel(topics.members[rows].mean(axis=0)) for rows in stretch.groupby(stretch).groups.values()]
-        return {"shares": np.transpose(shares) if len(shares) > 1 else np.zeros((0, 0))}
+        times, count = dates.to_numpy().view(int), np.clip(len(dates) // (10 * len(topics.kept) + 1), 3, SPARK_POINTS)
+        edges = np.unique(np.quantile(times, np.arange(1, count) / count, method="lower"))
+        stretch = np.full(len(topics.collection), -1)
+        stretch[dates.index] = np.searchsorted(edges, times)
+        counts, totals = trends.tally(topics.members, stretch, stretch.max() + 1)
+        return {"shares": (counts / totals).T if len(totals) > 1 else np.zeros((0, 0))}
 
     key = digest("sparklines", topics.labels_key, topics.collection.columns)
     return dict(zip(topics.kept, topics.store.cached(key, compute)["shares"].tolist(), strict=False))

@@ -81,7 +81,8 @@ def ideas(topics: Topics) -> IdeaGroups:
             "confirmed": group.index.isin(decided.index),
         }
     )
-    now = {old: members["idea_group"].get(rows[lead]) for old, lead in found.representative.items()}
+    group_of = members["idea_group"].to_dict()
+    now = {old: group_of.get(rows[lead]) for old, lead in found.representative.items()}
     related = {
         int(new): [
             int(other) for old_other in found.related.get(old, []) if (other := now.get(old_other)) not in (None, new)

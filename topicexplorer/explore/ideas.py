@@ -5,14 +5,15 @@ on average, so a chain of small overlaps cannot gather unrelated entries. Entrie
 entries, cut afresh a few times so that no border keeps two apart; the work grows in step with the collection.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import scipy.sparse as sp
+from threadpoolctl import threadpool_limits
 
-from topicexplorer.compute import kernel
-from topicexplorer.progress import Progress, silent
+from topicexplorer.compute import in_parallel, kernel
+from topicexplorer.progress import Progress, part, silent
 
 BLOCK = 2000
 ROUNDS = 4
@@ -35,6 +36,25 @@ class Ideas:
     """Each group's nearest groups, nearest first."""
 
 
+@kernel
+def _add_shared_words(
+    starts: np.ndarray, words: np.ndarray, firsts: np.ndarray, rows: np.ndarray, weights: np.ndarray, out: np.ndarray
+) -> None:
+    """Add `words @ words.T` above the diagonal, given the matrix by row and by word, and mirror it below."""
+    reached = firsts[:-1].copy()
+    for row in range(len(out)):
+        sums = out[row]
+        for word in words[starts[row] : starts[row + 1]]:
+            own = weights[reached[word]]
+            reached[word] += 1
+            for later in range(np.uint64(reached[word]), np.uint64(firsts[word + 1])):
+                sums[np.uint32(rows[later])] += own * weights[later]
+    for corner in range(0, len(out), 16):  # In strips, so that what is read across stays in the cache.
+        for column in range(min(corner + 16, len(out))):
+            for row in range(max(corner, column + 1), min(corner + 16, len(out))):
+                out[row, column] = out[column, row]
+
+
 @dataclass(frozen=True)
 class _Vectors:
     """Rows with a sparse and a dense part. The dot product of two is their likeness."""
@@ -46,8 +66,10 @@ class _Vectors:
         return _Vectors(self.words[rows], self.dense[rows])
 
     def likeness(self) -> np.ndarray:
-        likeness = (self.words @ self.words.T).toarray()
-        likeness += self.dense @ self.dense.T
+        likeness, by_word = self.dense @ self.dense.T, self.words.tocsc()
+        _add_shared_words(
+            self.words.indptr, self.words.indices, by_word.indptr, by_word.indices, by_word.data, likeness
+        )
         np.fill_diagonal(likeness, -1)
         return likeness
 
@@ -62,17 +84,26 @@ class _Vectors:
         return self.words @ (self.words.T @ weights) + self.dense @ (weights @ self.dense)
 
 
-def _blocks(vectors: _Vectors, rows: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    """Halve the rows again and again, each time across a random direction in which they vary much."""
-    if len(rows) <= BLOCK:
-        yield rows
-        return
-    part, side = vectors[rows], rng.standard_normal(len(rows), np.float32)
-    for _ in range(2):
-        side = part.along(side - side.mean())
-    del part
-    for half in np.array_split(rows[np.argsort(side, kind="stable")], 2):
-        yield from _blocks(vectors, half, rng)
+def _by_block(vectors: _Vectors, rng: np.random.Generator, work: Callable[[np.ndarray, np.ndarray], None]) -> None:
+    """Call `work(rows, likeness)` for blocks of like rows, on all cores.
+
+    The rows are halved again and again, each time across a random direction in which they vary much.
+    """
+    noise = rng.standard_normal(len(vectors.dense), np.float32)
+
+    def visit(rows: np.ndarray) -> None:
+        block, side = vectors[rows], noise[: len(rows)]
+        if len(rows) <= BLOCK:
+            work(rows, block.likeness())
+            return
+        for _ in range(2):
+            side = block.along(side - side.mean())
+        del block
+        halves = np.array_split(rows[np.argsort(side, kind="stable")], 2)
+        in_parallel(lambda half: visit(halves[half]), 2)
+
+    with threadpool_limits(1, "blas"):
+        visit(np.arange(len(noise)))
 
 
 @kernel
@@ -127,16 +158,25 @@ def _describe(
     return _Vectors(words * weights[0] ** 0.5, np.hstack(dense, dtype=np.float32))
 
 
+def _round(
+    vectors: _Vectors, sizes: np.ndarray, least: float, rng: np.random.Generator, progress: Progress
+) -> np.ndarray:
+    """Each row's group after joining within blocks, numbered from 0."""
+    joined = np.full(len(sizes), -1)
+
+    def join(rows: np.ndarray, likeness: np.ndarray) -> None:
+        joined[rows] = rows[_join(likeness, sizes[rows], least)]
+        progress(float(np.mean(joined >= 0)))
+
+    _by_block(vectors, rng, join)
+    return np.unique(joined, return_inverse=True)[1]
+
+
 def _cluster(vectors: _Vectors, least: float, rng: np.random.Generator, progress: Progress) -> np.ndarray:
     group = np.arange(len(vectors.dense))
     sizes: np.ndarray = np.ones(len(group))
     for turn in range(ROUNDS):
-        joined, done = np.empty(len(sizes), np.int64), 0
-        for block in _blocks(vectors, np.arange(len(sizes)), rng):
-            joined[block] = block[_join(vectors[block].likeness(), sizes[block], least)]
-            done += len(block)
-            progress((turn + done / len(sizes)) / (ROUNDS + 1))
-        joined = np.unique(joined, return_inverse=True)[1]
+        joined = _round(vectors, sizes, least, rng, part(progress, turn / (ROUNDS + 1), (turn + 1) / (ROUNDS + 1)))
         group, vectors, sizes = joined[group], vectors.means(joined, sizes), np.bincount(joined, sizes)
         if len(joined) <= BLOCK:
             break
@@ -144,16 +184,15 @@ def _cluster(vectors: _Vectors, least: float, rng: np.random.Generator, progress
 
 
 def _related(centres: _Vectors, least: float, rng: np.random.Generator) -> dict[int, list[int]]:
-    n = len(centres.dense)
-    found: list[dict[int, float]] = [{} for _ in range(n)]
-    for _ in range(1 if n <= BLOCK else 2):
-        for block in _blocks(centres, np.arange(n), rng):
-            likeness = centres[block].likeness()
-            nearest = np.argpartition(-likeness, min(MOST_RELATED, len(block) - 1), axis=1)[:, :MOST_RELATED]
-            for group, others, alike in zip(
-                block, block[nearest], np.take_along_axis(likeness, nearest, 1), strict=True
-            ):
-                found[group].update(zip(others[alike >= least].tolist(), alike[alike >= least].tolist(), strict=True))
+    found: list[dict[int, float]] = [{} for _ in centres.dense]
+
+    def note(rows: np.ndarray, likeness: np.ndarray) -> None:
+        nearest = np.argpartition(-likeness, min(MOST_RELATED, len(rows) - 1), axis=1)[:, :MOST_RELATED]
+        for group, others, alike in zip(rows, rows[nearest], np.take_along_axis(likeness, nearest, 1), strict=True):
+            found[group].update(zip(others[alike >= least].tolist(), alike[alike >= least].tolist(), strict=True))
+
+    for _ in range(1 if len(found) <= BLOCK else 2):
+        _by_block(centres, rng, note)
     return {group: sorted(near, key=near.__getitem__, reverse=True)[:MOST_RELATED] for group, near in enumerate(found)}
 
 

@@ -1,5 +1,8 @@
 """The part of search that depends only on the words: BM25 weights, and a latent (LSI) space of them."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
@@ -8,7 +11,9 @@ from scipy.linalg import qr
 
 from topicexplorer.compute import kernel
 from topicexplorer.models.expectation import product
+from topicexplorer.models.nearest import unit_rows
 from topicexplorer.models.simd import padded
+from topicexplorer.store import Arrays
 from topicexplorer.text import Vocabulary
 
 SATURATION = 1.5
@@ -19,6 +24,7 @@ DIMENSIONS = 96
 SAMPLE_ENTRIES = 1_000_000
 SAMPLE_ROWS = 20_000
 """The latent space is learned from a sample no larger than these. Larger ones take longer and catch rarer subjects."""
+_SPARSE, _CSR_PARTS = ("by_document", "by_word"), ("data", "indices", "indptr")
 
 
 @kernel
@@ -32,7 +38,7 @@ def _times(sparse: sp.csr_matrix, dense: np.ndarray) -> np.ndarray:
     return product(sparse, padded(dense))[:, : dense.shape[1]]
 
 
-def unit_rows(rows: sp.csr_matrix) -> sp.csr_matrix:
+def unit_length(rows: sp.csr_matrix) -> sp.csr_matrix:
     rows = rows.sorted_indices()
     lengths = np.sqrt(rows.power(2) @ np.ones(rows.shape[1], np.float32))
     rows.data /= lengths.repeat(np.diff(rows.indptr))
@@ -53,7 +59,7 @@ def _word_vectors(weights: sp.csr_matrix) -> np.ndarray:
     rows = rng.permutation(np.flatnonzero(lengths))[:SAMPLE_ROWS]
     if not len(rows):
         return np.zeros((weights.shape[1], 1), np.float32)
-    sample = unit_rows(weights[rows[: np.searchsorted(lengths[rows].cumsum(), SAMPLE_ENTRIES) + 1]])
+    sample = unit_length(weights[rows[: np.searchsorted(lengths[rows].cumsum(), SAMPLE_ENTRIES) + 1]])
     used = np.flatnonzero(sample.getnnz(axis=0))
     sample = sample[:, used]
     transposed = sample.T.tocsr()
@@ -84,26 +90,45 @@ def word_families(vocabulary: Vocabulary) -> np.ndarray | None:
     return np.unique(stems, return_index=True)[1][stems]
 
 
+@dataclass(frozen=True, eq=False)
 class KeywordIndex:
-    """Built once for a documents x words matrix of counts. It outlives any change to the topics.
+    """Built once for a collection. It outlives any change to the topics.
 
-    `families`, from `word_families`, makes words with one stem count as one.
+    `by_document` (documents x words) has the BM25 weights, and `by_word` is its transpose. `word_vectors` and
+    `vectors` place the words and the documents in the latent space.
     """
 
-    def __init__(self, counts: sp.csr_matrix, families: np.ndarray | None = None) -> None:
+    families: np.ndarray
+    idf: np.ndarray
+    word_vectors: np.ndarray
+    vectors: np.ndarray
+    by_document: sp.csr_matrix
+    by_word: sp.csr_matrix
+
+    @classmethod
+    def of(cls, counts: sp.csr_matrix, families: np.ndarray | None = None) -> Self:
+        """`families`, from `word_families`, makes words with one stem count as one."""
         n_words = counts.shape[1]
-        self.families = np.arange(n_words) if families is None else families
-        merging = sp.csr_matrix((np.ones(n_words, np.float32), (np.arange(n_words), self.families)), (n_words, n_words))
-        self.by_document = weights = sp.csr_matrix(counts, dtype=np.float32) @ merging
+        families = np.arange(n_words) if families is None else families
+        merging = sp.csr_matrix((np.ones(n_words, np.float32), (np.arange(n_words), families)), (n_words, n_words))
+        weights = sp.csr_matrix(counts, dtype=np.float32) @ merging
         lengths = weights @ np.ones(weights.shape[1], np.float32)
         answered, using = np.count_nonzero(lengths), np.bincount(weights.indices, minlength=weights.shape[1])
-        self.idf = (np.log1p((answered - using + 0.5) / (using + 0.5)) * (using > 0)).astype(np.float32)
+        idf = (np.log1p((answered - using + 0.5) / (using + 0.5)) * (using > 0)).astype(np.float32)
         halves = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * lengths * (answered / (float(lengths.sum()) or 1)))
-        _saturate(weights.indptr, weights.indices, weights.data, halves.astype(np.float32), self.idf)
-        self.by_word = weights.T.tocsr()
-        self.word_vectors = _word_vectors(weights)
-        self.vectors = _times(weights, self.word_vectors)
-        self.vectors /= np.maximum(np.sqrt(np.einsum("dk,dk->d", self.vectors, self.vectors)), 1e-9)[:, None]
+        _saturate(weights.indptr, weights.indices, weights.data, halves.astype(np.float32), idf)
+        word_vectors = _word_vectors(weights)
+        return cls(families, idf, word_vectors, unit_rows(_times(weights, word_vectors)), weights, weights.T.tocsr())
+
+    def arrays(self) -> Arrays:
+        sparse = {f"{name}.{part}": getattr(getattr(self, name), part) for name in _SPARSE for part in _CSR_PARTS}
+        return {name: array for name, array in vars(self).items() if name not in _SPARSE} | sparse
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        dense, shape = dict(arrays), (len(arrays["vectors"]), len(arrays["idf"]))
+        by_document, by_word = (tuple(dense.pop(f"{name}.{part}") for part in _CSR_PARTS) for name in _SPARSE)
+        return cls(**dense, by_document=sp.csr_matrix(by_document, shape), by_word=sp.csr_matrix(by_word, shape[::-1]))
 
     def bm25(self, words: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Each document's score for these distinct words, each the first of its family."""

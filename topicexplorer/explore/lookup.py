@@ -13,12 +13,13 @@ from topicexplorer.curation.counting import counting_for
 from topicexplorer.curation.topics import Topics
 from topicexplorer.errors import UserError
 from topicexplorer.explore import working_set
-from topicexplorer.explore.keywords import word_families
+from topicexplorer.explore.keywords import KeywordIndex, word_families
 from topicexplorer.explore.neighbours import distances, nearest_words, word_topics
 from topicexplorer.explore.query import parse_query, snippet
 from topicexplorer.explore.recommend import BasketIndex, Recommender
-from topicexplorer.explore.search import PARTS, KeywordIndex, SearchIndex, matching, search_settings
+from topicexplorer.explore.search import PARTS, SearchIndex, matching, search_settings
 from topicexplorer.models.inputs import Batch, Counting
+from topicexplorer.store import Arrays, digest
 from topicexplorer.text.finding import containing
 
 REORDERED = 500
@@ -40,27 +41,22 @@ class Hits:
         return snippet(text, self.counting.vocabulary.spans(text), self.words, self.related)
 
 
-def search_counting(topics: Topics) -> Counting:
-    """Search has a vocabulary of its own, so that it finds words too rare or common for the model."""
-    recipe = topics.counting.recipe
-    whole = replace(recipe.columns, split="none", stack=False)
-    return counting_for(
-        topics.collection, replace(recipe, columns=whole, text=search_settings(recipe.text), where=None)
-    )
-
-
 def search_index(topics: Topics) -> tuple[Counting, SearchIndex]:
-    collection, counting = topics.collection, search_counting(topics)
+    """Search has a vocabulary of its own, so that it finds words too rare or common for the model."""
+    collection, recipe, store = topics.collection, topics.counting.recipe, topics.store
+    whole = replace(recipe.columns, split="none", stack=False)
+    counting = counting_for(collection, replace(recipe, columns=whole, text=search_settings(recipe.text), where=None))
 
-    def keywords() -> KeywordIndex:
+    def keywords() -> Arrays:
         scattered = collection.scatter(working_set.rows_of(topics))
         pieces = [collection.batches[n].counts(counting).by_row[inside] for n, _, inside in scattered]
-        return KeywordIndex(sp.vstack(pieces, format="csr"), word_families(counting.vocabulary))
+        return KeywordIndex.of(sp.vstack(pieces, format="csr"), word_families(counting.vocabulary)).arrays()
 
     def index() -> SearchIndex:
-        return SearchIndex(topics.store.memo(("keywords", counting.key), keywords), None, working_set.shares_of(topics))
+        stored = store.cached(digest("keywords", counting.key), keywords)
+        return SearchIndex(KeywordIndex.from_arrays(stored), working_set.shares_of(topics))
 
-    return counting, topics.store.memo(("search", counting.key, topics.shares_key), index)
+    return counting, store.memo(("search", counting.key, topics.shares_key), index)
 
 
 def _rows_with(topics: Topics, phrases: Sequence[str], among: np.ndarray) -> np.ndarray:
@@ -133,7 +129,7 @@ def recommender(topics: Topics) -> Recommender:
 
 def recommend(topics: Topics, items: Sequence[str] | str, n: int = 10) -> pd.DataFrame:
     """item, score, topic_id, topic_label. An unknown item is passed over, unless all of them are."""
-    if not topics.counting.recipe.columns.items:
+    if not topics.baskets:
         raise UserError("Recommendations need baskets, and this project holds texts. Create it with baskets=True.")
     given = [items] if isinstance(items, str) else [str(item) for item in items]
     ids = topics.counting.vocabulary.lookup(given)

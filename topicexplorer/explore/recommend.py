@@ -14,6 +14,7 @@ from scipy.special import log_softmax, softmax
 
 from topicexplorer.errors import UserError
 from topicexplorer.explore.ease import commonest, fit_ease
+from topicexplorer.models.fold_in import predicted
 
 TRIALS = 4000
 """How many times an item is hidden. The time to build grows with it."""
@@ -132,13 +133,9 @@ class BasketIndex:
 
 def _topic_uses(baskets: sp.csr_matrix, topics: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """Items x topics: how many of each item's purchases in these baskets each topic explains."""
-    by_item = np.ascontiguousarray(topics.T, np.float32)
-    surprise = baskets.tocoo(copy=True)
-    for first in range(0, surprise.nnz, 1 << 16):
-        cells = slice(first, first + (1 << 16))
-        expected = np.einsum("nk,nk->n", shares[surprise.row[cells]], by_item[surprise.col[cells]])
-        surprise.data[cells] = 1 / (expected + 1e-12)
-    return by_item * (surprise.T @ shares) + 0.05
+    surprise = baskets.copy()
+    surprise.data = 1 / (predicted(baskets, shares, topics) + 1e-12)
+    return topics.T * (surprise.T @ shares) + 0.05
 
 
 def _mixes(given: sp.csr_matrix, uses: np.ndarray) -> np.ndarray:
@@ -171,10 +168,10 @@ def _learned_weights(evidence: np.ndarray, barred: np.ndarray) -> np.ndarray:
 
 
 class Recommender:
-    """`counts` is baskets x items, or a `BasketIndex` of it."""
+    """`topics` is topics x items, and `shares` is baskets x topics."""
 
-    def __init__(self, counts: sp.csr_matrix | BasketIndex, topics: np.ndarray, shares: np.ndarray) -> None:
-        self.index = index = counts if isinstance(counts, BasketIndex) else BasketIndex(counts)
+    def __init__(self, index: BasketIndex, topics: np.ndarray, shares: np.ndarray) -> None:
+        self.index = index
         self.uses = _topic_uses(index.baskets, topics, shares)
         self.bought = index.baskets.getnnz(axis=0) > 0
         self.weights = USUAL_WEIGHTS if len(topics) else USUAL_WEIGHTS[:-1]

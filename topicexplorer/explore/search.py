@@ -9,13 +9,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import scipy.sparse as sp
 
 from topicexplorer.errors import UserError
-from topicexplorer.explore.keywords import KeywordIndex, unit_rows, word_families
+from topicexplorer.explore.keywords import KeywordIndex, unit_length
 from topicexplorer.text.settings import TextSettings
-
-__all__ = ["PARTS", "KeywordIndex", "Scores", "SearchIndex", "matching", "search_settings", "word_families"]
 
 PARTS = ("keywords", "feedback", "topics")
 EXAMPLES = 10
@@ -56,16 +53,10 @@ def _largest(values: np.ndarray, n: int) -> np.ndarray:
 
 
 class SearchIndex:
-    """`counts` is documents x words, or a `KeywordIndex` of it.
+    """`shares` is documents x topics. A word's topics are those of the documents that use it."""
 
-    `topics` is over the same words. Pass None if `counts` has words of its own (see `search_settings`): a word's
-    topics are then those of the documents that use it.
-    """
-
-    def __init__(self, counts: sp.csr_matrix | KeywordIndex, topics: np.ndarray | None, shares: np.ndarray) -> None:
-        self.keywords = counts if isinstance(counts, KeywordIndex) else KeywordIndex(counts)
-        self.topics, self.sizes = topics, shares.sum(axis=0)
-        self.roots = np.sqrt(shares, dtype=np.float32)
+    def __init__(self, keywords: KeywordIndex, shares: np.ndarray) -> None:
+        self.keywords, self.roots = keywords, np.sqrt(shares, dtype=np.float32)
 
     def _known(self, word_ids: Sequence[int] | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The distinct query words that some document has, and how often each was typed."""
@@ -75,11 +66,8 @@ class SearchIndex:
         return words[known], repeats[known].astype(np.float32)
 
     def _query_mix(self, words: np.ndarray, repeats: np.ndarray) -> np.ndarray:
-        if self.topics is None:
-            samples = (row.indices[:: row.nnz // 2000 + 1] for row in self.keywords.by_word[words])
-            uses = np.array([(self.roots[rows] ** 2).sum(axis=0) for rows in samples])
-        else:
-            uses = self.topics[:, words].T * self.sizes
+        samples = (row.indices[:: row.nnz // 2000 + 1] for row in self.keywords.by_word[words])
+        uses = np.array([(self.roots[rows] ** 2).sum(axis=0) for rows in samples])
         weights = repeats * self.keywords.idf[words]
         return weights / weights.sum() @ (uses / np.maximum(uses.sum(axis=1, keepdims=True), 1e-30))
 
@@ -94,7 +82,7 @@ class SearchIndex:
 
     def _extra_words(self, rows: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The most telling words that some of the examples share, and their weights."""
-        examples = unit_rows(self.keywords.by_document[rows])
+        examples = unit_length(self.keywords.by_document[rows])
         telling = (examples.T @ weights) * (examples.getnnz(axis=0) > 1)
         words = _largest(telling, EXTRA_WORDS)
         return words, telling[words]

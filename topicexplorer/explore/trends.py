@@ -13,20 +13,8 @@ from scipy.special import ndtr, stdtr, stdtrit, xlogy
 
 from topicexplorer.corpus import as_text, parse_numbers
 from topicexplorer.errors import UserError
-from topicexplorer.explore.periods import choose_period, cut_dates, date_range, period_choices, usable_times
+from topicexplorer.explore.periods import cut_dates, usable_times
 from topicexplorer.quality.intervals import wilson
-
-__all__ = [
-    "by_group",
-    "choose_period",
-    "date_range",
-    "grouped",
-    "mix_shift",
-    "movers",
-    "over_time",
-    "period_choices",
-    "topic_means",
-]
 
 FALSE_ALARMS = 0.01
 """The share of call-outs that may be chance, and so the chance of any at all in a table of pure noise."""
@@ -44,7 +32,7 @@ def _memberships(member: Any) -> tuple[np.ndarray, np.ndarray]:
     return np.divmod(np.flatnonzero(member), member.shape[1])
 
 
-def _tally(member: Any, codes: np.ndarray, n_groups: int) -> tuple[np.ndarray, np.ndarray]:
+def tally(member: Any, codes: np.ndarray, n_groups: int) -> tuple[np.ndarray, np.ndarray]:
     """Groups x topics counts, and a column of the groups' sizes. A row whose code is -1 is left out."""
     rows, topics = _memberships(member)
     k, shifted = member.shape[1], codes.astype(np.int64) + 1
@@ -97,7 +85,7 @@ def over_time(member: Any, dates: pd.Series, period: str) -> pd.DataFrame:
     A period includes its start and not its end. Blank dates, and strays outside `date_range`, are left out.
     """
     codes, periods = cut_dates(dates, period)
-    table = _share_table(periods, *_tally(member, codes, len(periods)))
+    table = _share_table(periods, *tally(member, codes, len(periods)))
     table["partial"] = table.pop("partial")
     return table
 
@@ -120,7 +108,7 @@ def movers(member: Any, dates: pd.Series) -> pd.DataFrame:
     moments, sizes = np.unique(times[used], return_counts=True)
     earlier = np.cumsum(sizes) - sizes
     middle = moments[np.argmin(np.abs(earlier - used.sum() / 2))]
-    counts, totals = _tally(member, np.where(used, times >= middle, -1), 2)
+    counts, totals = tally(member, np.where(used, times >= middle, -1), 2)
     table = mix_shift(counts[0], totals[0, 0], counts[1], totals[1, 0])
     table = table.rename(columns={"before": "early_share", "after": "late_share"})
     table.insert(1, "direction", np.where(table.called_out, np.where(table.change > 0, "rising", "falling"), "steady"))
@@ -168,7 +156,7 @@ def by_group(member: Any, groups: pd.Series) -> pd.DataFrame:
     """
     ready = isinstance(groups.dtype, pd.CategoricalDtype) and groups.cat.ordered and not groups.hasnans
     named = (groups if ready else grouped(groups)).cat
-    counts, totals = _tally(member, named.codes.to_numpy(), len(named.categories))
+    counts, totals = tally(member, named.codes.to_numpy(), len(named.categories))
     called_out = _differs(counts, totals, counts.sum(axis=0) - counts, totals.sum() - totals)
     table = _share_table(pd.DataFrame({"group": named.categories}), counts, totals)
     return table.assign(called_out=called_out.ravel())[table.total > 0].reset_index(drop=True)

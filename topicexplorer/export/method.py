@@ -1,8 +1,8 @@
 """What was done, in words that let someone else do it again."""
 
 import shlex
-from importlib.metadata import version
 
+from topicexplorer import __version__
 from topicexplorer.curation.topics import Topics
 from topicexplorer.models import MODELS, model_class
 from topicexplorer.text import LANGUAGES, TextSettings
@@ -72,5 +72,5 @@ def method(topics: Topics) -> dict[str, str]:
         "Mean share is a topic's average part of a document.",
         "Edits": "; ".join(f"{name}: {count:,}" for name, count in edits.items() if count) or "None.",
         "To reproduce the fit": "Use the same model file." if topics.fit.info.borrowed else command(topics),
-        "Software": f"Topic Explorer {version('topic-explorer-app')}",
+        "Software": f"Topic Explorer {__version__}",
     }

@@ -1,7 +1,5 @@
 """A curated model as one file: NumPy arrays in a ZIP, with its text settings and labels but no documents."""
 
-import zipfile
-import zlib
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
@@ -11,13 +9,11 @@ import numpy as np
 from topicexplorer.curation.curated import CuratedModel
 from topicexplorer.curation.state import State, Topic
 from topicexplorer.errors import UserError
+from topicexplorer.export.checks import UNREADABLE, check_archive, check_format, check_model
 from topicexplorer.shipped_files import GENERAL_MODEL
-from topicexplorer.store import DAMAGED, Scratch, pack, unpack
+from topicexplorer.store import Scratch, pack, unpack
 
 FORMAT = 1
-LARGEST_BYTES = 20_000_000_000
-UNREADABLE = (*DAMAGED, zlib.error, LookupError, TypeError, AttributeError, ArithmeticError, MemoryError)
-"""All that a damaged file can raise while it is being read."""
 
 
 def write_model(model: CuratedModel, file: IO[bytes]) -> None:
@@ -36,27 +32,6 @@ def write_model(model: CuratedModel, file: IO[bytes]) -> None:
     np.savez_compressed(file, allow_pickle=False, format=np.array(FORMAT), state=pack(portable), **arrays)
 
 
-def check_archive(archive: zipfile.ZipFile, ratio: int) -> None:
-    """Refuse an archive that would unpack to far more than one of ours can."""
-    packed, unpacked = (sum(getattr(m, size) for m in archive.infolist()) for size in ("compress_size", "file_size"))
-    if unpacked > min(LARGEST_BYTES, ratio * packed + 100_000_000):
-        raise UserError(f"That file would unpack to {unpacked / 1e6:,.0f} MB, which no export of its size does.")
-
-
-def check_model(model: CuratedModel) -> None:
-    """Make sure that the arrays agree in shape, since compiled code does not check its indices."""
-    labeller = model.labeller
-    fit, estimator = labeller.fit, labeller.fit.estimator
-    shapes = [np.shape(getattr(estimator, name))[axis] for name, axes in estimator.topic_axes.items() for axis in axes]
-    topics, words = estimator.components_.shape
-    if {*shapes, topics, len(fit.weights), len(labeller.owners)} != {fit.info.k}:
-        raise ValueError("its arrays disagree on the number of topics")
-    if not words == fit.weights.shape[1] == estimator.n_features_in_ <= len(model.words):
-        raise ValueError("its arrays disagree on the number of words")
-    if any(len(step.made) != len(weights) for step, weights in labeller.made) or not model.suggestions:
-        raise ValueError("its edits do not match its topics")
-
-
 def read_model(file: Path | str | IO[bytes]) -> CuratedModel:
     """The name "general" stands for the ready-made model."""
     if str(file) == "general" and not Path("general").is_file():
@@ -64,8 +39,7 @@ def read_model(file: Path | str | IO[bytes]) -> CuratedModel:
     try:
         with np.load(file, allow_pickle=False) as archive:
             check_archive(archive.zip, ratio=100)
-            if (version := int(archive["format"])) > FORMAT:
-                raise UserError(f"That model file has format version {version}. Upgrade Topic Explorer to open it.")
+            check_format(int(archive["format"]), FORMAT, "That model file")
             arrays = dict(archive)
 
         def load(key: str) -> dict[str, np.ndarray]:

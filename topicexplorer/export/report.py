@@ -13,6 +13,7 @@ from topicexplorer.curation.topics import Topics
 from topicexplorer.explore import breakdowns
 from topicexplorer.export.method import method
 from topicexplorer.export.quotes import quotes
+from topicexplorer.wording import percent
 
 CHART_WIDTH, CHART_HEIGHT = 260, 70
 MOST_FINDINGS = 8
@@ -60,7 +61,7 @@ def write_report(topics: Topics, file: IO[bytes]) -> None:
         for row in breakdowns.by_column(topics, column).query("called_out").to_dict("records")
     ]
     environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
-    environment.filters |= {"percent": lambda share: f"{share:.{int(0 < abs(share) < 0.095)}%}", "count": "{:,}".format}
+    environment.filters |= {"percent": percent, "count": "{:,}".format}
     page = environment.get_template("report.html").render(
         name=collection.name,
         today=date.today(),

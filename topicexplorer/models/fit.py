@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 import scipy.sparse as sp
 
-from topicexplorer.models.fold_in import normalised
+from topicexplorer.models.fold_in import as_distributions
 from topicexplorer.models.inputs import Batch, Counting
 from topicexplorer.models.registry import model_class
 from topicexplorer.store import Arrays, pack, unpack
@@ -40,11 +40,6 @@ class Inference(NamedTuple):
     shares: np.ndarray
     scores: np.ndarray | None
     misfit: np.ndarray
-
-
-def as_shares(weights: np.ndarray, signed: bool) -> np.ndarray:
-    """Rows that sum to 1. Signed weights count by their squares."""
-    return normalised(np.square(weights) if signed else weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +79,7 @@ class Fit:
 
     @cached_property
     def distributions(self) -> np.ndarray:
-        return as_shares(self.weights, self.info.signed)
+        return as_distributions(self.weights, self.info.signed)
 
     def inputs(self, batch: Batch, counting: Counting) -> dict[str, np.ndarray]:
         """What the model needs besides counts, a row a passage."""
@@ -107,5 +102,5 @@ class Fit:
         if not self.info.signed:
             return Inference(values, None, misfit)
         shares = np.zeros_like(values)
-        shares[:, keep] = as_shares(found, signed=True)
+        shares[:, keep] = as_distributions(found, signed=True)
         return Inference(shares, values, misfit | ~found.any(axis=1))

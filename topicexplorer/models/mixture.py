@@ -55,11 +55,6 @@ def _likelihoods(
             out[doc, k] += np.log(running[k]) + lgamma(mass) - lgamma(mass + length)
 
 
-def _whole(counts: sp.csr_matrix) -> sp.csr_matrix:
-    """Fractions are rounded up, as for LDA."""
-    return sp.csr_matrix((np.ceil(counts.data), counts.indices, counts.indptr), counts.shape)
-
-
 @dataclass(eq=False, repr=False)
 class UnigramMixture(TopicModel):
     """Fitted by collapsed variational EM: each document is judged against the counts of all the others.
@@ -74,7 +69,7 @@ class UnigramMixture(TopicModel):
 
     def _fit(self, counts: sp.csr_matrix, rng: np.random.Generator, progress: Progress, **inputs: Any) -> None:
         check_size(counts, self.n_components)
-        counts = _whole(counts[np.diff(counts.indptr) > 0])
+        counts = counts[np.diff(counts.indptr) > 0].ceil()
         by_word = counts.T.tocsr()
         # Neither start is always the better, so each gets a short trial.
         guess = first_guess(counts, self.n_components, START_SWEEPS, rng, part(progress, 0, 0.3))
@@ -129,4 +124,4 @@ class UnigramMixture(TopicModel):
         return normalised(odds), float(best.sum() + np.log(odds.sum(axis=1)).sum(dtype=np.float64))
 
     def _transform(self, counts: sp.csr_matrix, **inputs: Any) -> np.ndarray:
-        return self._posterior(_whole(counts), np.zeros((counts.shape[0], len(self.components_)), np.float32))[0]
+        return self._posterior(counts.ceil(), np.zeros((counts.shape[0], len(self.components_)), np.float32))[0]

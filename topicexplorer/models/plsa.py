@@ -6,11 +6,10 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from topicexplorer.compute import kernel
 from topicexplorer.models.base import TopicModel, check_size, setting
 from topicexplorer.models.expectation import explained
-from topicexplorer.models.fold_in import normalised
-from topicexplorer.models.simd import dot, padded
+from topicexplorer.models.fold_in import normalised, predicted
+from topicexplorer.models.simd import padded
 from topicexplorer.models.starting import first_guess
 from topicexplorer.progress import Progress, part
 
@@ -46,30 +45,20 @@ def _step(counts: sp.csr_matrix, by_word: sp.csr_matrix, tokens: _Tokens, n_topi
     return _Tokens(explained(counts, documents, words), explained(by_word, words, documents))
 
 
-@kernel
-def _log_likelihood(
-    rows: np.ndarray, columns: np.ndarray, counts: np.ndarray, shares: np.ndarray, words: np.ndarray, floor: float
-) -> float:
-    total = 0.0
-    for i in range(len(counts)):
-        total += counts[i] * np.log(dot(words, columns[i], shares[rows[i]]) + floor)
-    return total
-
-
-def _held_out_score(held: sp.coo_matrix, tokens: _Tokens) -> float:
+def _held_out_score(held: sp.csr_matrix, tokens: _Tokens) -> float:
     """Log-likelihood a token, with a thousandth of uniform mass for words that only the held-out part has."""
     shares = normalised(tokens.by_document) / (tokens.by_word.sum(axis=0) + FLOOR)
-    total = _log_likelihood(held.row, held.col, held.data, shares, tokens.by_word, 1e-3 / held.shape[1])
+    total = np.sum(held.data * np.log(predicted(held, shares, tokens.by_word.T) + 1e-3 / held.shape[1]), dtype=float)
     return float(total / max(held.data.sum(), 1))
 
 
-def _hold_out(counts: sp.csr_matrix, rng: np.random.Generator) -> tuple[sp.csr_matrix, sp.coo_matrix]:
+def _hold_out(counts: sp.csr_matrix, rng: np.random.Generator) -> tuple[sp.csr_matrix, sp.csr_matrix]:
     """Split off a random tenth of the tokens, sparing each document's first word so that none is emptied."""
     held = counts.copy()
     held.data = rng.binomial(counts.data.astype(np.int64), HELD_OUT).astype(np.float32)
     held.data[counts.indptr[:-1][np.diff(counts.indptr) > 0]] = 0
     held.eliminate_zeros()
-    return counts - held, held.tocoo()
+    return counts - held, held
 
 
 @dataclass(eq=False, repr=False)
@@ -99,7 +88,7 @@ class PLSA(TopicModel):
             progress(0.9 + 0.1 * done / FINAL_ITERATIONS, tokens.by_word[:, :k].transpose)
         self.components_ = normalised(tokens.by_word[:, :k].T + FLOOR)
 
-    def _anneal(self, counts: sp.csr_matrix, held: sp.coo_matrix, tokens: _Tokens, progress: Progress) -> _Tokens:
+    def _anneal(self, counts: sp.csr_matrix, held: sp.csr_matrix, tokens: _Tokens, progress: Progress) -> _Tokens:
         """Iterate while the held-out tokens grow likelier. When they do not, lower the power, until that fails too."""
         k, by_word = self.n_components, counts.T.tocsr()
         power, best, nearest_miss = 1.0, -np.inf, -np.inf

@@ -11,7 +11,8 @@ from topicexplorer.curation import overview
 from topicexplorer.project.training import recommended_model
 from topicexplorer.text import LANGUAGES
 from topicexplorer.ui import charts, routes, session, widgets, word_settings, working
-from topicexplorer.ui.literal import md, plural, short, tag
+from topicexplorer.ui.literal import md, short, tag
+from topicexplorer.wording import plural
 
 SPLITS = {"none": "Whole documents", "passages": "Passages", "sentences": "Sentences or bullets"}
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}

@@ -10,7 +10,8 @@ from topicexplorer.curation import edits
 from topicexplorer.explore import breakdowns, grouping
 from topicexplorer.export import tables
 from topicexplorer.ui import documents, filters, session, widgets, working
-from topicexplorer.ui.literal import md, plural, short, tag
+from topicexplorer.ui.literal import md, short, tag
+from topicexplorer.wording import plural
 
 PAGE_SIZE = 10
 MOST_MEMBERS = 30

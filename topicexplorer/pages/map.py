@@ -4,7 +4,7 @@ import numpy as np
 import streamlit as st
 
 from topicexplorer.explore import breakdowns, lookup, mapping, relations, working_set
-from topicexplorer.ui import charts, document_map, documents, filters, session, widgets, working
+from topicexplorer.ui import charts, document_map, documents, filters, session, topic_maps, widgets, working
 from topicexplorer.ui.literal import short
 
 topics = working.topics_or_stop("Map")
@@ -33,12 +33,8 @@ def of_documents() -> None:
         matching = np.isin(np.arange(len(topics.collection)), lookup.search(topics, query).rows)
         lit = matching if lit is None else lit & matching
     groups = breakdowns.groups_of(topics.collection, column) if column else None
-    dark, drawn = st.context.theme.type == "dark", min(len(points), document_map.MOST_DRAWN)
-    sampled = (
-        f" A random {drawn:,} of {int(topics.labels.modelled.sum()):,} are drawn."
-        if drawn < topics.labels.modelled.sum()
-        else ""
-    )
+    dark, modelled = st.context.theme.type == "dark", int(topics.labels.modelled.sum())
+    sampled = f" A random {len(points):,} of {modelled:,} are drawn." * (len(points) < modelled)
     # A lasso reruns the page, and need not build the same figure again.
     look = session.project().storage.version(), filters.current(), query, column, dark
     if st.session_state.get("map-figure", [None])[0] != look:
@@ -72,14 +68,15 @@ def enough_topics() -> bool:
 def of_topics() -> None:
     if enough_topics():
         charts.show(
-            charts.topic_map(topics), "Topics that use like words lie close together. Larger ones have more documents."
+            topic_maps.topic_map(topics),
+            "Topics that use like words lie close together. Larger ones have more documents.",
         )
 
 
 def tree() -> None:
     if enough_topics():
         charts.show(
-            charts.topic_tree(topics),
+            topic_maps.topic_tree(topics),
             "Topics that join nearer the left use more alike words, and may be worth merging or grouping.",
         )
 
@@ -92,7 +89,7 @@ def together() -> None:
     places = [owners.index(topic_id) for topic_id in topics.kept] if learned is not None else []
     links = relations.together(working_set.shares_of(topics)) if learned is None else learned[np.ix_(places, places)]
     charts.show(
-        charts.topic_map(topics, links),
+        topic_maps.topic_map(topics, links),
         "A line joins topics that turn up in the same documents. The thicker, the more often.",
     )
 

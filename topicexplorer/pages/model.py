@@ -8,7 +8,8 @@ from topicexplorer.models import MODELS, model_class
 from topicexplorer.project import fitting
 from topicexplorer.project.training import Trainer, recommended_model
 from topicexplorer.ui import routes, session, studies, widgets, working
-from topicexplorer.ui.literal import md, plural
+from topicexplorer.ui.literal import md
+from topicexplorer.wording import plural
 
 SIZES = [*range(2, 31), *range(32, 51, 2), *range(55, 101, 5), 120, 150, 200, 300, 500]
 

@@ -1,7 +1,5 @@
 """How does this month's file compare, and what is new in it?"""
 
-from functools import partial
-
 import numpy as np
 import streamlit as st
 
@@ -10,7 +8,8 @@ from topicexplorer.curation.colours import NO_TOPIC_COLOUR, colour
 from topicexplorer.export.spreadsheet import write_csv
 from topicexplorer.project import arrivals
 from topicexplorer.ui import charts, documents, session, widgets, working
-from topicexplorer.ui.literal import md, percent, plural, tag
+from topicexplorer.ui.literal import md, tag
+from topicexplorer.wording import percent, plural
 
 EXAMPLES = 3
 MOST_SHIFTS = 15
@@ -115,7 +114,8 @@ if not files:
         "In the project: "
         + "; ".join(f"{md(name)} ({plural(sizes[n], 'row')})" for n, name in list(imports.items())[-10:])
     )
-elif (arrival := reviewed(files)) is not None:
+elif (found := reviewed(files)) is not None:
+    arrival = found
     if not len(arrival.frame):
         st.info(f"All {plural(arrival.known, 'row')} are in the project already.")
         st.stop()
@@ -135,7 +135,7 @@ elif (arrival := reviewed(files)) is not None:
         widgets.download(
             "Download them, labelled",
             f"{arrival.name} - labelled.csv",
-            partial(write_csv, [arrival.documents()]),
+            lambda file: write_csv([arrival.documents()], file),
             "save-new",
         )
         st.button("Add to the project", type="primary", on_click=accept, args=(arrival, chosen))

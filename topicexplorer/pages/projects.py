@@ -8,7 +8,8 @@ import streamlit as st
 from topicexplorer.errors import UserError
 from topicexplorer.project.workspace import Listing
 from topicexplorer.ui import routes, session
-from topicexplorer.ui.literal import md, plural, short
+from topicexplorer.ui.literal import md, short
+from topicexplorer.wording import plural
 
 workspace = session.workspace()
 

@@ -6,7 +6,8 @@ import streamlit as st
 from topicexplorer.curation.colours import colour
 from topicexplorer.explore import lookup
 from topicexplorer.ui import widgets, working
-from topicexplorer.ui.literal import percent, tag
+from topicexplorer.ui.literal import tag
+from topicexplorer.wording import percent
 
 topics = working.topics_or_stop("Recommend")
 commonest = [topics.words[item] for item in np.argsort(-topics.counting.vocabulary.document_counts, kind="stable")]

@@ -7,7 +7,8 @@ from topicexplorer.curation.colours import NO_TOPIC_COLOUR, colour
 from topicexplorer.curation.examples import examples
 from topicexplorer.export.quotes import excerpt
 from topicexplorer.ui import charts, documents, filters, remedies, routes, session, topic_tools, widgets, working
-from topicexplorer.ui.literal import md, percent, tag
+from topicexplorer.ui.literal import md, tag
+from topicexplorer.wording import percent
 
 WORDS_SHOWN = 14
 KINDS = {
@@ -100,20 +101,9 @@ def words() -> None:
         st.caption("This topic is a contrast: coloured words are at one pole, grey words at the other.")
         shown = [word for word, _ in poles]
     else:
-        special = (
-            st.segmented_control(
-                "Words",
-                ["Frequent", "Distinctive"],
-                default="Frequent",
-                required=True,
-                label_visibility="collapsed",
-                key="word-order",
-            )
-            == "Distinctive"
-        )
-        shown = list(
-            naming.distinctive(weights, topics.overall, WORDS_SHOWN) if special else naming.ranked(weights, WORDS_SHOWN)
-        )
+        order = widgets.either("Words", ["Frequent", "Distinctive"], int(topics.baskets), key=session.key("word-order"))
+        special = order == "Distinctive"
+        shown = list(topics.distinctive(topic_id, WORDS_SHOWN) if special else naming.ranked(weights, WORDS_SHOWN))
         overall, faint = topics.counting.vocabulary.frequencies, charts.faded(NO_TOPIC_COLOUR, 0.3)
         own = dict(zip(shown, topics.uses(topic_id, shown), strict=True))
         widgets.bars(
@@ -130,7 +120,7 @@ def example_columns() -> None:
         column.markdown(f"**{title}**", help=hint)
         for n, example in enumerate(found[kind]):
             with column.container(border=True, gap=None):
-                text = example.text if topics.counting.recipe.columns.items else excerpt(topics, topic_id, example.text)
+                text = example.text if topics.baskets else excerpt(topics, topic_id, example.text)
                 widgets.card_text(f"<small>{documents.plain_excerpt(topics, text, 190)}</small>")
                 with st.container(horizontal=True, vertical_alignment="center"):
                     st.html(f"<span class='quiet'>{percent(example.share)} this topic</span>")

@@ -5,8 +5,20 @@ import streamlit as st
 
 from topicexplorer.curation import edits, health, making
 from topicexplorer.explore import breakdowns
-from topicexplorer.ui import previews, refit_summary, review, routes, session, topic_table, widgets, working
-from topicexplorer.ui.literal import md, plural, tag
+from topicexplorer.ui import (
+    coherence,
+    previews,
+    quiz,
+    refit_summary,
+    remedies,
+    routes,
+    session,
+    topic_table,
+    widgets,
+    working,
+)
+from topicexplorer.ui.literal import md, tag
+from topicexplorer.wording import plural
 
 topics = working.topics_or_stop("Topics")
 flags = health.flags(topics)
@@ -42,7 +54,7 @@ def grouping(chosen: list[int]) -> None:
 
 def toolbar(chosen: list[int]) -> None:
     if flags and st.button(f"Review {plural(len(flags), 'warning')}", type="primary", icon=":material/rule:"):
-        review.step_through_warnings()
+        remedies.step_through()
     with st.container(horizontal=True, gap="small", width="stretch"):
         few = {"disabled": len(chosen) < 2, "help": "Tick two or more topics", "icon": ":material/merge:"}
         order = sorted(chosen, key=lambda t: (not topics.state.topic(t).label, -topics.size(t)))
@@ -86,8 +98,8 @@ working.out_of_date_notice()
 refit_summary.show(topics)
 headline()
 bar = st.container(horizontal=True, gap="small", vertical_alignment="center")
-measure = review.chosen_measure(topics)
-scores: pd.Series = review.scores(topics, measure)
+measure = coherence.chosen_measure(topics)
+scores: pd.Series = coherence.scores(topics, measure)
 chosen = topic_table.show(topics, scores, flags, breakdowns.sparklines(topics), measure) if topics.kept else []
 with bar:
     toolbar(chosen)
@@ -95,8 +107,8 @@ with bar:
 left_out()
 if topics.kept:
     views = {
-        "Best and worst": lambda: review.best_and_worst(topics, scores, measure),
-        "Word quiz": lambda: review.quiz(topics),
+        "Best and worst": lambda: coherence.best_and_worst(topics, scores, measure),
+        "Word quiz": lambda: quiz.ask(topics),
     }
     widgets.lazily(st.expander, "Advanced", lambda: widgets.tabs("topic-checks", views), "advanced-topics")
 else:

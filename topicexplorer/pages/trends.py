@@ -9,7 +9,8 @@ from topicexplorer.corpus import AmbiguousDates
 from topicexplorer.curation.colours import colour
 from topicexplorer.explore import breakdowns, drift, periods
 from topicexplorer.ui import charts, filters, routes, session, widgets, working
-from topicexplorer.ui.literal import md, percent, short, tag
+from topicexplorer.ui.literal import md, short, tag
+from topicexplorer.wording import percent
 
 FIRST_LINES = 4
 FINDINGS = 8
@@ -64,20 +65,9 @@ def over_time() -> None:
             wrap=True,
         )
         with st.container(horizontal=True):
-            counts = (
-                st.segmented_control(
-                    "Show", ["Share", "Count"], default="Share", required=True, label_visibility="collapsed"
-                )
-                == "Count"
-            )
-            period = st.segmented_control(
-                "By",
-                periods.period_choices(dates),
-                default=periods.choose_period(dates),
-                format_func=str.title,
-                required=True,
-                label_visibility="collapsed",
-            )
+            counts = widgets.either("Show", ["Share", "Count"]) == "Count"
+            choices = periods.period_choices(dates)
+            period = widgets.either("By", choices, choices.index(periods.choose_period(dates)), format_func=str.title)
         trend = breakdowns.over_time(topics, period, among)
         event = charts.show(
             charts.over_time(trend[trend["topic_id"].isin(shown)], counts),
@@ -104,12 +94,8 @@ def by_group() -> None:
     column = controls.selectbox("Compare by", columns, format_func=lambda each: short(each, 70))
     table = breakdowns.by_column(topics, column, among)
     usual = table.groupby("topic_id")["count"].sum() / table.groupby("topic_id")["total"].sum()
-    standing = (
-        table[table["called_out"]]
-        .assign(gap=table["low"] - table["topic_id"].map(usual))
-        .query("gap > 0")
-        .sort_values("gap", ascending=False)
-    )
+    gaps = table.assign(gap=table["low"] - table["topic_id"].map(usual))
+    standing = gaps.query("called_out and gap > 0").sort_values("gap", ascending=False)
     order = list(dict.fromkeys([*preferred, *standing["topic_id"][:1], *widgets.by_size(topics)]))
     topic_id = controls.selectbox("Topic", order, format_func=name)
     with side:
@@ -154,12 +140,7 @@ def by_number() -> None:
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         column = st.selectbox("Column", columns, format_func=lambda each: short(each, 70), width=360)
-        totals = (
-            st.segmented_control(
-                "Show the", ["Mean", "Total"], default="Mean", required=True, label_visibility="collapsed"
-            )
-            == "Total"
-        )
+        totals = widgets.either("Show the", ["Mean", "Total"]) == "Total"
     table = (
         breakdowns.means(topics, column, among)
         .query("n > 0")

@@ -20,6 +20,7 @@ from topicexplorer.models.inputs import Batch, Counting
 from topicexplorer.project.core import BATCH_ROWS, OpenProject, Snapshot
 from topicexplorer.project.creating import Sources
 from topicexplorer.store import Scratch, digest
+from topicexplorer.wording import plural
 
 
 class MissingText(UserError):
@@ -47,7 +48,7 @@ def column_names(model: CuratedModel, table: Table, text: str | Sequence[str] | 
 
 
 def new_tables(model: CuratedModel, sources: Sources) -> Iterator[Table]:
-    return read_chunks(sources, ReadOptions(baskets=model.counting.recipe.columns.items), BATCH_ROWS)
+    return read_chunks(sources, ReadOptions(baskets=model.baskets), BATCH_ROWS)
 
 
 def labelled(
@@ -140,7 +141,7 @@ def accept(project: OpenProject, arrival: Arrival, chosen: dict[int, str]) -> st
             made = making.add_step(before.topics, draft, weights, counting.vocabulary.words, first_batch=first)
             for topic_id, label in zip(made, chosen.values(), strict=True):
                 draft.change(topic_id).label = label.strip()
-        new = f" and {len(chosen)} new topic{'s' * (len(chosen) > 1)}" if chosen else ""
+        new = f" and {plural(len(chosen), 'new topic')}" if chosen else ""
         return f"Added {len(arrival.frame):,} rows{new} from {arrival.name}"
 
     return project.commit(change) if len(arrival.frame) else f"All {arrival.known:,} rows are in the project already"

@@ -48,7 +48,7 @@ def use_model(project: OpenProject, model: CuratedModel) -> str:
 def _counted_here(model: CuratedModel, now: Snapshot) -> Counting:
     """The model's vocabulary, with this project's columns and its own word frequencies."""
     recipe, vocabulary = now.settings.recipe, model.counting.vocabulary
-    if recipe.columns.items != model.counting.recipe.columns.items:
+    if recipe.columns.items != model.baskets:
         raise UserError("One of the model and this project is of baskets, and the other of texts. They must be alike.")
     key = digest("borrowed", now.collection.key, recipe.key, vocabulary.words, model.fit.weights.tobytes())
     matrices = (batch.counts(Counting(key, recipe, vocabulary)).matrix for batch in now.collection.batches)

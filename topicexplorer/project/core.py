@@ -108,9 +108,14 @@ class OpenProject:
                 self.storage.append(database, Entry("fixed" if fixed or first_fit else "edit", summary, now(), patch))
             if settings:
                 self.storage.write_settings(database, replace(before.settings, **settings))
-        spare = tuple(segment.fit for segment in draft.segments.values())
-        self.store.trim(max(CACHE_BYTES, CACHE_BYTES_A_ROW * len(before.collection)), spare)
+        self.trim_cache()
         return summary
+
+    def trim_cache(self) -> None:
+        """Bring the cache within its limit. The present fit's shares and map are spared."""
+        now = self.snapshot()
+        spare = tuple(segment.fit for segment in now.history.state.segments.values())
+        self.store.trim(max(CACHE_BYTES, CACHE_BYTES_A_ROW * len(now.collection)), spare)
 
     def edit(self, edit: Edit, *arguments: Any) -> str:
         """Make one of the edits in `topicexplorer.curation`. Returns a sentence on what it did."""

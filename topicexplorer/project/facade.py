@@ -12,7 +12,7 @@ from topicexplorer.corpus import Source, Table
 from topicexplorer.curation import edits, health, making, refit
 from topicexplorer.errors import UserError
 from topicexplorer.explore import breakdowns, grouping, lookup, mapping
-from topicexplorer.export import tables
+from topicexplorer.export import labels_file, tables
 from topicexplorer.export.model_file import read_model
 from topicexplorer.models.inputs import Recipe
 from topicexplorer.progress import Progress, silent
@@ -187,7 +187,7 @@ class Project(OpenProject):
         return self.edit(refit.confirm_match, old_topic_id, same)
 
     def import_labels(self, file: Source) -> str:
-        return self.edit(transfer.import_labels, file)
+        return self.edit(labels_file.import_labels, file)
 
     def undo(self) -> str:
         return self.step("undo")

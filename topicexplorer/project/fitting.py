@@ -46,7 +46,10 @@ def usual_k(trainer: Trainer) -> int:
     if (kind := model_class(trainer.name)).chooses_k:
         return kind().n_components
     vocabulary = trainer.counting.vocabulary
-    return int(min(np.clip(np.sqrt(vocabulary.passages) // 2, 3, 30), vocabulary.passages, len(vocabulary.words)))
+    suited = np.sqrt(vocabulary.passages) // 2
+    if vocabulary.settings.items:  # A shop with few products has few kinds of basket, however many it sells.
+        suited = min(suited, np.sqrt(len(vocabulary.words)))
+    return int(min(np.clip(suited, 3, 30), vocabulary.passages, len(vocabulary.words)))
 
 
 def fit(

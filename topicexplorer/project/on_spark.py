@@ -107,7 +107,7 @@ def fit_rows(
 def apply_rows(model: CuratedModel, rows: Any, text: str | Sequence[str] | None) -> Any:
     from topicexplorer.distributed.rows import labelled
 
-    kind: Any = "baskets" if model.counting.recipe.columns.items else "text"
+    kind: Any = "baskets" if model.baskets else "text"
     head = Table(rows.limit(2000).toArrow().to_pandas(), kind=kind)
     return labelled(rows, model, arrivals.column_names(model, head, text, guess=True))
 
@@ -121,7 +121,7 @@ def apply_files(
     from topicexplorer.distributed.rows import read_files, spread
 
     with session.explained_errors():
-        rows, _ = read_files(spark, inputs, ReadOptions(baskets=model.counting.recipe.columns.items))
+        rows, _ = read_files(spark, inputs, ReadOptions(baskets=model.baskets))
         apply_rows(model, spread(rows), text).write.parquet(_address(output))
 
 

@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 from topicexplorer.corpus import ReadOptions
 from topicexplorer.curation.history import Entry, History
 from topicexplorer.errors import UserError
+from topicexplorer.export.checks import check_format
 from topicexplorer.models.inputs import Recipe
 from topicexplorer.store import digest, replacing
 
@@ -37,13 +38,6 @@ class Settings:
     sample_of: int | None = None
 
 
-def check_format(version: int, what: str) -> None:
-    if version > FORMAT:
-        raise UserError(
-            f"{what} has format version {version}, and this Topic Explorer reads up to {FORMAT}. Upgrade to open it."
-        )
-
-
 class Storage:
     """Every call opens its own connection, so threads and processes can share a project."""
 
@@ -56,7 +50,7 @@ class Storage:
             return False
         with self.connection() as database:
             version = database.execute("PRAGMA user_version").fetchone()[0]
-        check_format(version, f"The project in {self.folder}")
+        check_format(version, FORMAT, f"The project in {self.folder}")
         return bool(version)
 
     def claim(self) -> None:

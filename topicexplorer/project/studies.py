@@ -14,7 +14,8 @@ from topicexplorer.curation.sample import Sample
 from topicexplorer.curation.topics import Topics
 from topicexplorer.errors import UserError
 from topicexplorer.models import MODELS, model_class
-from topicexplorer.models.fit import Fit, as_shares
+from topicexplorer.models.fit import Fit
+from topicexplorer.models.fold_in import as_distributions
 from topicexplorer.progress import Progress, part
 from topicexplorer.project.stages import stage
 from topicexplorer.project.training import Trainer
@@ -88,12 +89,12 @@ def run_sweep(trainer: Trainer, seed: int, progress: Progress) -> Sweep:
         return model.fit(matrix, progress=still_here, **given)
 
     trials, found = list[quality.Trial](), Sweep()
-    overall = as_shares(trainer.counting.vocabulary.frequencies + 1, signed=False)
+    overall = as_distributions(trainer.counting.vocabulary.frequencies + 1)
     for trial in quality.search_k(counts, fit, note, seed=seed, **inputs):
         trials = sorted([*trials, trial], key=lambda each: each.k)
         choice, measures = quality.recommend(trials), ("k", "coherence", "perplexity", "diversity", "stability")
         found.trials = [{name: getattr(each, name) for name in measures} for each in trials]
-        weights = as_shares(trial.model.components_, trial.model.signed)
+        weights = as_distributions(trial.model.components_, trial.model.signed)
         found.top_words[trial.k] = [", ".join(words[w] for w in naming.distinctive(row, overall, 5)) for row in weights]
         found.lineage = quality.lineage(trials).to_dict("records")
         found.best, found.reason = choice.best.k, choice.reason
@@ -123,7 +124,7 @@ def check_stability(topics: Topics, progress: Progress) -> None:
         step = stage(progress, run / RERUNS, (run + 1) / RERUNS, f"Refit {run + 1} of {RERUNS}")
         model = trainer.estimator(min(asked["n_components"], len(rows)), seed)
         model.fit(counts[rows], progress=step, **{name: values[rows] for name, values in inputs.items()})
-        others.append(as_shares(model.components_, model.signed))
+        others.append(as_distributions(model.components_, model.signed))
     own = topics.labeller.distributions[: topics.fit.info.k]
     topics.store.save(health.reruns_key(topics), {"stability": quality.stability(own, others)}, keep=True)
 

@@ -11,7 +11,7 @@ import pandas as pd
 from topicexplorer.curation import health
 from topicexplorer.errors import UserError
 from topicexplorer.explore.grouping import overlapping
-from topicexplorer.explore.lookup import search_counting
+from topicexplorer.explore.lookup import search_index
 from topicexplorer.models import LDA  # noqa: F401  Loaded here, so that no job waits for scikit-learn.
 from topicexplorer.progress import Progress
 from topicexplorer.project.facade import Project
@@ -45,7 +45,7 @@ def fit(project: Project, progress: Progress, **request: Any) -> str:
 TASKS: dict[str, Callable[..., Any]] = {
     "fit": fit,
     "map": Project.map,
-    "search": lambda project, progress: search_counting(project.current),
+    "search": lambda project, progress: search_index(project.current),
     "ideas": lambda project, progress: overlapping(project.current, stage(progress, 0, 1, "Looking for overlaps")),
     "sweep": Project.sweep,
     "stability": Project.stability,
@@ -54,7 +54,9 @@ TASKS: dict[str, Callable[..., Any]] = {
 
 
 def run(task: str, folder: str, progress: Progress, arguments: dict[str, Any]) -> str:
-    result = TASKS[task](Project.open(folder), progress=progress, **arguments)
+    project = Project.open(folder)
+    result = TASKS[task](project, progress=progress, **arguments)
+    project.trim_cache()
     return result if isinstance(result, str) else ""
 
 

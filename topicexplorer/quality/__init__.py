@@ -11,7 +11,7 @@ from topicexplorer.quality.measures import MEASURES, Measure, default_measure
 from topicexplorer.quality.people import Agreement, agreement, intrusion_question
 from topicexplorer.quality.sweeping import Trial, candidate_ks, lineage, sweep
 from topicexplorer.quality.vectors import WordVectors, corpus_vectors, load_vectors, word_vector_coherence
-from topicexplorer.quality.weights import as_distributions, diversity, top_words
+from topicexplorer.quality.weights import diversity, top_words
 
 __all__ = [
     "MEASURES",
@@ -25,7 +25,6 @@ __all__ = [
     "Trial",
     "WordVectors",
     "agreement",
-    "as_distributions",
     "candidate_ks",
     "check_fit",
     "choose_k",

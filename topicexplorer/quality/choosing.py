@@ -13,7 +13,7 @@ import scipy.sparse as sp
 
 from topicexplorer.errors import UserError
 from topicexplorer.progress import Progress, part, silent
-from topicexplorer.quality.sweeping import Fit, Trial, Trials, candidate_ks
+from topicexplorer.quality.sweeping import Fitter, Trial, Trials, candidate_ks
 
 WORTHWHILE = 0.5
 """Doubling the topics must buy this share of the most that any doubling bought."""
@@ -84,7 +84,12 @@ def _next_to_try(trials: Sequence[Trial]) -> int | None:
 
 
 def search_k(
-    counts: sp.csr_matrix, fit: Fit, progress: Progress = silent, *, seed: int = 0, embeddings: np.ndarray | None = None
+    counts: sp.csr_matrix,
+    fit: Fitter,
+    progress: Progress = silent,
+    *,
+    seed: int = 0,
+    embeddings: np.ndarray | None = None,
 ) -> Iterator[Trial]:
     """Sweep the candidate numbers of topics, then try a few more around the best."""
     runner = Trials(counts, fit, seed, embeddings)
@@ -101,6 +106,11 @@ def search_k(
 
 
 def choose_k(
-    counts: sp.csr_matrix, fit: Fit, progress: Progress = silent, *, seed: int = 0, embeddings: np.ndarray | None = None
+    counts: sp.csr_matrix,
+    fit: Fitter,
+    progress: Progress = silent,
+    *,
+    seed: int = 0,
+    embeddings: np.ndarray | None = None,
 ) -> Trial:
     return recommend(list(search_k(counts, fit, progress, seed=seed, embeddings=embeddings))).best

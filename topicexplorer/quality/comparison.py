@@ -1,6 +1,6 @@
 """Compare models on the same held-out documents."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -9,15 +9,16 @@ import pandas as pd
 import scipy.sparse as sp
 
 from topicexplorer.errors import UserError
+from topicexplorer.models.fold_in import as_distributions
 from topicexplorer.progress import Progress, silent
 from topicexplorer.quality.cooccurrence import document_npmi
 from topicexplorer.quality.held_out import Split, paired_gap, perplexity, splits, surprise
-from topicexplorer.quality.weights import as_distributions, diversity, mean_available, top_words
+from topicexplorer.quality.sweeping import Fitter
+from topicexplorer.quality.weights import diversity, mean_available, top_words
 
 if TYPE_CHECKING:
     from topicexplorer.models.base import TopicModel
 
-Fitter = Callable[..., "TopicModel"]
 FEWEST_TESTED = 5
 COLUMNS = ["model", "topics", "perplexity", "coherence", "diversity", "worse_by", "low", "high", "p_value", "verdict"]
 

@@ -13,7 +13,7 @@ import scipy.sparse as sp
 
 from topicexplorer.quality.evidence import gather
 from topicexplorer.quality.held_out import lengths_of
-from topicexplorer.quality.weights import TOP, likeness, top_words
+from topicexplorer.quality.weights import LIKENESS_DEPTH, TOP, likeness, top_words
 
 Kind = Literal["unused", "tiny", "boilerplate", "near-copy", "background", "incoherent", "mixed", "unstable"]
 Remedy = Literal["prune", "merge", "split", "stop_words"]
@@ -44,11 +44,14 @@ class _Review:
     def __init__(self, topics: np.ndarray, shares: np.ndarray, counts: sp.csr_matrix, words: Sequence[str]) -> None:
         self.topics, self.shares, self.counts, self.words = topics, shares, counts, words
         self.lengths = lengths_of(counts)
-        self.frequencies = np.bincount(counts.indices, counts.data, counts.shape[1])
+        self.frequencies = lengths_of(counts.T)
         self.sizes = np.ones(len(shares), np.float32) @ shares
         self.leads = np.bincount(shares.argmax(axis=1), minlength=len(topics))
         self.in_use = self.leads > 0
-        top = top_words(topics, 30)
+        top = top_words(topics, LIKENESS_DEPTH)
+        # Likeness looks only at top words, so it is spared the rest of the vocabulary.
+        self.headed = np.union1d(top, top_words(self.frequencies[None], LIKENESS_DEPTH))
+        self.heads = topics[:, self.headed]
         self.weights = np.take_along_axis(topics, top, 1)
         top, weights = top[:, :DEPTH], self.weights[:, :DEPTH]
         # A topic of a few words fills the rest of its list with arbitrary ones.
@@ -107,7 +110,7 @@ def _boilerplate(review: _Review) -> Iterator[Flag]:
 
 def _near_copies(review: _Review) -> Iterator[Flag]:
     """The smaller of two alike topics is flagged. Words that most topics share, such as staples, count for less."""
-    alike = likeness(review.topics, review.topics)
+    alike = likeness(review.heads, review.heads)
     usual = np.quantile(alike, 0.5, axis=1, method="lower") if len(alike) > 4 else np.zeros(len(alike))
     usual = np.minimum(usual, 0.5)[:, None]
     place = np.argsort(np.argsort(-review.sizes, kind="stable"))
@@ -125,7 +128,7 @@ def _background(review: _Review) -> Iterator[Flag]:
     depth = np.einsum("dk,dk->k", review.shares, review.shares) / np.maximum(review.sizes, 1e-9)
     thin = (reach >= max(0.2, 2 * review.typical(reach))) & (depth < 0.45)
     thin &= (depth < review.typical(depth)) | (reach > 0.6)
-    commonest = likeness(review.topics, review.frequencies[None])[:, 0] >= 0.85
+    commonest = likeness(review.heads, review.frequencies[None, review.headed])[:, 0] >= 0.85
     commonest &= review.sizes < 0.3 * len(review.shares)
     loose = review.judged & (review.cohesion < min(0.13, review.typical(review.cohesion)))
     for topic in np.flatnonzero((thin | commonest) & loose):

@@ -8,8 +8,9 @@ import pandas as pd
 import scipy.sparse as sp
 
 from topicexplorer.errors import UserError
-from topicexplorer.quality.held_out import lengths_of, word_chances
-from topicexplorer.quality.weights import as_distributions, top_words
+from topicexplorer.models.fold_in import as_distributions, predicted
+from topicexplorer.quality.held_out import lengths_of
+from topicexplorer.quality.weights import top_words
 
 MOST_TOKENS = 1_000_000
 POINTS = 80
@@ -94,7 +95,7 @@ def _bunching(counts: sp.csr_matrix, topics: np.ndarray, shares: np.ndarray, top
     This is the discrepancy of Mimno and Blei (2011), with tokens shared among topics by their expected assignment.
     """
     cells = counts.tocoo()
-    ratios = sp.csc_matrix((cells.data / (word_chances(cells, shares, topics) + 1e-30), cells.coords), cells.shape)
+    ratios = sp.csc_matrix((cells.data / (predicted(counts, shares, topics) + 1e-30), cells.coords), cells.shape)
     bits = np.zeros(top.shape)
     for topic, ids in enumerate(top):
         block = ratios[:, ids].tocoo()

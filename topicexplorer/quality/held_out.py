@@ -6,10 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import scipy.sparse as sp
 
-from topicexplorer.compute import kernel
+from topicexplorer.models.fold_in import as_distributions, predicted
 from topicexplorer.models.nearest import unit_rows
-from topicexplorer.models.simd import dot, padded
-from topicexplorer.quality.weights import as_distributions
 
 if TYPE_CHECKING:
     from topicexplorer.models.base import TopicModel
@@ -37,7 +35,7 @@ class Split:
 
 
 def lengths_of(counts: sp.csr_matrix) -> np.ndarray:
-    return np.asarray(counts.sum(axis=1), float).ravel()
+    return (counts @ np.ones(counts.shape[1], np.float32)).astype(float)
 
 
 def splits(counts: sp.csr_matrix, folds: int, rng: np.random.Generator) -> list[Split]:
@@ -59,26 +57,13 @@ def _split(counts: sp.csr_matrix, test: np.ndarray, rng: np.random.Generator) ->
     return Split(train, test, shown, hidden)
 
 
-@kernel
-def _chances(documents: np.ndarray, words: np.ndarray, shares: np.ndarray, word_topic: np.ndarray) -> np.ndarray:
-    chances = np.empty(len(words))
-    for i in range(len(words)):
-        chances[i] = dot(word_topic, words[i], shares[documents[i]])
-    return chances
-
-
-def word_chances(cells: sp.coo_matrix, shares: np.ndarray, topics: np.ndarray) -> np.ndarray:
-    """`shares @ topics`, at the stored cells only."""
-    return np.asarray(_chances(cells.row, cells.col, padded(shares), padded(topics.T)))
-
-
 def surprise(model: "TopicModel", split: Split) -> np.ndarray:
     """For each test document, minus the log probability of its hidden words, by the model's own inference."""
     hidden = split.hidden.tocoo()
     if not hidden.nnz:
         return np.zeros(len(split.test))
     topics, shares = as_distributions(model.components_), as_distributions(model.transform(split.shown))
-    own, average = word_chances(hidden, shares, topics), (shares.mean(axis=0) @ topics)[hidden.col]
+    own, average = predicted(split.hidden, shares, topics), (shares.mean(axis=0) @ topics)[hidden.col]
     seen = lengths_of(split.shown)[hidden.row]
 
     def losses(smoothing: float) -> np.ndarray:

@@ -10,6 +10,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from topicexplorer.errors import UserError
+from topicexplorer.models.fold_in import as_distributions
 from topicexplorer.progress import Progress, part, silent
 from topicexplorer.quality.cooccurrence import document_npmi
 from topicexplorer.quality.held_out import (
@@ -21,12 +22,12 @@ from topicexplorer.quality.held_out import (
     surprise,
 )
 from topicexplorer.quality.matching import comes_back, shared_documents
-from topicexplorer.quality.weights import as_distributions, diversity, mean_available, top_words
+from topicexplorer.quality.weights import diversity, mean_available, top_words
 
 if TYPE_CHECKING:
     from topicexplorer.models.base import TopicModel
 
-Fit = Callable[..., "TopicModel"]
+Fitter = Callable[..., "TopicModel"]
 """`fit(counts, k, seed)`, and `embeddings=` for a model that needs them."""
 CANDIDATES = 8
 MOST_TOPICS = 120
@@ -70,7 +71,7 @@ def candidate_ks(counts: sp.csr_matrix) -> list[int]:
 class Trials:
     """Runs trials that share their held-out documents, so that they can be compared."""
 
-    def __init__(self, counts: sp.csr_matrix, fit: Fit, seed: int, embeddings: np.ndarray | None) -> None:
+    def __init__(self, counts: sp.csr_matrix, fit: Fitter, seed: int, embeddings: np.ndarray | None) -> None:
         self.counts, self.fit, self.seed, self.embeddings = sp.csr_matrix(counts), fit, seed, embeddings
         rng = np.random.default_rng(seed)
         (self.split,) = splits(self.counts, 1, rng)
@@ -120,7 +121,7 @@ class Trials:
 
 def sweep(
     counts: sp.csr_matrix,
-    fit: Fit,
+    fit: Fitter,
     ks: Sequence[int] | None = None,
     progress: Progress = silent,
     *,

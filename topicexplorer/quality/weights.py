@@ -19,12 +19,6 @@ def top_words(topics: np.ndarray, n: int = TOP) -> np.ndarray:
     return np.take_along_axis(chosen, order, 1)
 
 
-def as_distributions(weights: np.ndarray, signed: bool = False) -> np.ndarray:
-    """Rows that sum to 1, or to 0 where they are empty. Signed weights are squared first."""
-    mass = np.square(weights, dtype=np.float32) if signed else np.asarray(weights, np.float32)
-    return mass / np.maximum(mass.sum(axis=1, keepdims=True), np.float32(1e-30))
-
-
 def diversity(top: Sequence[np.ndarray] | np.ndarray) -> float:
     """The share of all topics' top words that are different words."""
     words = np.concatenate(list(top))

@@ -4,17 +4,17 @@ Unpacking a dictionary takes up to several seconds and hundreds of megabytes, so
 machine, into a file of sorted hashes that later processes map into memory.
 """
 
-import os
 import re
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
-from uuid import uuid4
 
 import numpy as np
 import pyarrow as pa
 from platformdirs import user_cache_path
 
+from topicexplorer.errors import UserError
+from topicexplorer.store import replacing
 from topicexplorer.text.scan import hashed
 from topicexplorer.text.spelling import fold
 
@@ -62,12 +62,9 @@ def _dictionary(language: str) -> tuple[np.ndarray, np.ndarray, pa.Array]:
         batch = pa.ipc.open_file(pa.memory_map(str(path))).get_batch(0)
     except (OSError, pa.ArrowInvalid):
         batch = _unpack(language)
-        with suppress(OSError):  # A read-only home only costs the time again.
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft = path.with_suffix(f".{uuid4().hex}")
-            with pa.OSFile(str(draft), "wb") as file, pa.ipc.new_file(file, batch.schema) as writer:
-                writer.write_batch(batch)
-            os.replace(draft, path)
+        # A read-only home only costs the time again.
+        with suppress(UserError), replacing(path) as file, pa.ipc.new_file(file, batch.schema) as writer:
+            writer.write_batch(batch)
     return batch["hash"].to_numpy(), batch["lemma"].indices.to_numpy(), batch["lemma"].dictionary
 
 

@@ -7,17 +7,18 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from topicexplorer.curation.colours import NO_TOPIC_COLOUR, PALETTE, colour
+from topicexplorer.curation.colours import NO_TOPIC_COLOUR, colour
 from topicexplorer.curation.topics import Topics
 from topicexplorer.explore.layout import label_positions
-from topicexplorer.ui import charts
+from topicexplorer.ui import charts, topic_maps
 from topicexplorer.ui.literal import plot, short
+from topicexplorer.ui.map_picture import picture
 
-MOST_DRAWN = 20_000
-
-
-def drawn_rows(points: pd.DataFrame) -> pd.DataFrame:
-    return points if len(points) <= MOST_DRAWN else points.sample(MOST_DRAWN, random_state=0).sort_index()
+MOST_DOTS = 2000
+"""Beyond this many, dots are drawn as a picture."""
+HOVER_GRID = 130, 80
+"""In a picture, one document in each cell of this grid shows its text when pointed at."""
+MARGIN = 0.03
 
 
 def _hovers(topics: Topics, rows: np.ndarray) -> np.ndarray:
@@ -26,7 +27,7 @@ def _hovers(topics: Topics, rows: np.ndarray) -> np.ndarray:
     def wrap(text: str) -> str:
         return "<br>".join(plot(line) for line in re.findall(r".{1,59}(?: |$)|.{40}", short(text, length)))
 
-    length = 240 if len(rows) < 5000 else 110
+    length = 240 if len(rows) <= MOST_DOTS else 120
     key = "hovers", topics.collection.key, topics.counting.recipe.columns, rows.tobytes()
     return topics.store.memo(key, lambda: np.array([wrap(text) for text in topics.texts(rows)], object))
 
@@ -38,12 +39,12 @@ def _labels(topics: Topics, points: pd.DataFrame, dark: bool) -> list[dict[str, 
     if not (ids := sorted(spots.keys() - {0}, key=lambda topic_id: -topics.size(topic_id))):
         return []
     span, names = np.ptp(xy, axis=0) + 1e-9, [short(topics.label(topic_id), 28) for topic_id in ids]
-    line = charts.LABEL_HEIGHT * span[1]
+    line = topic_maps.LABEL_HEIGHT * span[1]
     # A label would hide a tight cluster, so there it goes above or below.
     choices: list[tuple[int, ...]] = [
         (1, -1) if xy[leading == topic_id, 1].std() < line else (0, 1, -1) for topic_id in ids
     ]
-    lifts = charts.free_places(np.array([spots[t] for t in ids]), names, np.arange(len(ids)), choices, span)
+    lifts = topic_maps.free_places(np.array([spots[t] for t in ids]), names, np.arange(len(ids)), choices, span)
     paper, ink = ("rgba(17,21,28,.8)", "#F2F5F9") if dark else ("rgba(255,255,255,.85)", "#1C2330")
     style = {"showarrow": False, "borderpad": 2, "bgcolor": paper, "font": {"size": 12, "color": ink}}
     return [
@@ -58,54 +59,63 @@ def _labels(topics: Topics, points: pd.DataFrame, dark: bool) -> list[dict[str, 
     ]
 
 
+def _colouring(topics: Topics, rows: np.ndarray, groups: pd.Series | None) -> tuple[np.ndarray, list[str], list[str]]:
+    """Each row's position in a list of names and a list of colours."""
+    if groups is None:
+        ids, codes = np.unique(topics.labels.topic[rows], return_inverse=True)
+        return codes, [topics.label(t) if t else "No topic" for t in ids.tolist()], [colour(t) for t in ids.tolist()]
+    names = [str(name) for name in groups.cat.categories]
+    return groups.cat.codes.to_numpy()[rows], names, [colour(n + 1) for n in range(len(names))]
+
+
 def figure(
     topics: Topics, points: pd.DataFrame, groups: pd.Series | None, lit: np.ndarray | None, dark: bool
 ) -> go.Figure:
     """Coloured by topic, or by `groups`. Rows that are not `lit` fade. `customdata` is the row number."""
-    shown = drawn_rows(points)
-    rows = shown.index.to_numpy()
-    hovers, size = _hovers(topics, rows), float(np.clip(260 / np.sqrt(len(rows)), 3, 11))
-    if groups is None:
-        codes = topics.labels.topic[rows]
-        styles = {
-            code: (topics.label(code) if code else "No topic", colour(code)) for code in np.unique(codes).tolist()
-        }
-    else:
-        codes = groups.cat.codes.to_numpy()[rows]
-        styles = {code: (str(name), PALETTE[code % len(PALETTE)]) for code, name in enumerate(groups.cat.categories)}
-    on = np.ones(len(rows), bool) if lit is None else lit[rows]
-    faint = {"color": NO_TOPIC_COLOUR, "size": size * 0.8, "opacity": 0.18}
-    xy = shown.to_numpy()
-
-    def dots(own: np.ndarray, **style: Any) -> dict[str, Any]:
-        return {"type": "scattergl", "mode": "markers", "x": xy[own, 0], "y": xy[own, 1], **style}
-
-    traces = [dots(~on, marker=faint, hoverinfo="skip", showlegend=False)]
-    for code, (name, shade) in styles.items():
-        own, marker = on & (codes == code), {"color": shade, "size": size, "opacity": 0.75}
+    # Shuffled, so that no part of a sorted file lies on top.
+    shuffled = points.sample(frac=1, random_state=0)
+    rows, xy = shuffled.index.to_numpy(), shuffled.to_numpy()
+    codes, names, colours = _colouring(topics, rows, groups)
+    on = np.arange(len(rows)) if lit is None else np.flatnonzero(lit[rows])
+    off, crowded = np.setdiff1d(np.arange(len(rows)), on, assume_unique=True), len(on) > MOST_DOTS
+    room = MARGIN * np.ptp(xy, axis=0) + 0.1
+    bounds = np.array([xy.min(axis=0) - room, xy.max(axis=0) + room])
+    size = float(np.clip(260 / np.sqrt(len(rows)), 2, 11))
+    pictured = np.concatenate([off, on]) if crowded else off
+    shades = np.concatenate([np.full(len(off), len(colours)), codes[on]])[: len(pictured)]
+    inks = [*(f"{each}D9" for each in colours), f"{NO_TOPIC_COLOUR}38"]
+    images = [picture(xy[pictured], shades, inks, min(size, 8), bounds)] if len(pictured) else []
+    cells = ((xy[on] - bounds[0]) / np.ptp(bounds, axis=0) * HOVER_GRID).astype(int) @ [HOVER_GRID[1], 1]
+    pointable = on[~pd.Index(cells).duplicated(keep="last")] if crowded else on
+    hovers, traces = _hovers(topics, rows[pointable]), []
+    for code, (name, shade) in enumerate(zip(names, colours, strict=True)):
+        own = codes[pointable] == code
+        (x, y), marker = xy[pointable[own]].T, {"color": shade, "size": max(size, 6), "opacity": 0.8}
         hover = {"text": hovers[own], "hovertemplate": "<b>%{fullData.name}</b><br>%{text}<extra></extra>"}
-        traces.append(dots(own, name=plot(name, 40), marker=marker, customdata=rows[own].astype(object), **hover))
+        # Points with no marker cost the browser nothing to draw, and can still be pointed at.
+        dots = {"mode": "none"} if crowded else {"marker": marker, "customdata": rows[pointable[own]].astype(object)}
+        traces.append({"mode": "markers", "x": x, "y": y, "name": plot(name, 40), "showlegend": False, **hover, **dots})
+        if groups is not None:
+            traces.append({"mode": "markers", "x": [None], "name": plot(name, 40), "marker": marker | {"size": 10}})
+    axes = {f"{axis}axis": {"visible": False, "range": bounds[:, n].tolist()} for n, axis in enumerate("xy")}
     layout = {
         "dragmode": "lasso",
         "showlegend": groups is not None,
-        "legend": {"itemsizing": "constant"},
-        "uirevision": "map",
+        "legend": {"itemclick": False, "itemdoubleclick": False},
+        "annotations": _labels(topics, points, dark),
     }
-    return charts.figure(traces, 620, annotations=_labels(topics, points, dark), **charts.HIDDEN_AXES, **layout)
+    return charts.figure(traces, 620, images=images, **axes, **layout)
 
 
 def selected_rows(selection: dict, points: pd.DataFrame) -> np.ndarray:
-    """The chosen points' rows and, where a sample is drawn, the undrawn rows inside the same outline."""
-    rows = np.array([point["customdata"] for point in selection["points"] if "customdata" in point], int)
-    if len(points) > MOST_DRAWN:
-        x, y = points.to_numpy().T
-        boxes = [
-            {"x": [b["x"][n] for n in (0, 1, 1, 0)], "y": [b["y"][n] for n in (0, 0, 1, 1)]} for b in selection["box"]
-        ]
-        for outline in (*selection["lasso"], *boxes):
-            inside, corners = np.zeros(len(points), bool), list(zip(outline["x"], outline["y"], strict=True))
-            for (ax, ay), (bx, by) in zip(corners, corners[1:] + corners[:1], strict=True):
-                if ay != by:
-                    inside ^= ((ay > y) != (by > y)) & (x < ax + (bx - ax) * (y - ay) / (by - ay))
-            rows = np.concatenate([rows, points.index[inside]])
-    return np.unique(rows)
+    """The rows that were clicked, and those inside a lasso or a box."""
+    chosen = points.index.isin([point["customdata"] for point in selection["points"] if "customdata" in point])
+    x, y = points.to_numpy().T
+    boxes = [{"x": [b["x"][n] for n in (0, 1, 1, 0)], "y": [b["y"][n] for n in (0, 0, 1, 1)]} for b in selection["box"]]
+    for outline in (*selection["lasso"], *boxes):
+        inside, corners = np.zeros(len(points), bool), list(zip(outline["x"], outline["y"], strict=True))
+        for (ax, ay), (bx, by) in zip(corners, corners[1:] + corners[:1], strict=True):
+            crossing = np.flatnonzero((ay > y) != (by > y))
+            inside[crossing] ^= x[crossing] < ax + (bx - ax) * (y[crossing] - ay) / (by - ay)
+        chosen |= inside
+    return np.sort(points.index[chosen])

@@ -12,7 +12,8 @@ from topicexplorer.curation.topics import Topics
 from topicexplorer.export import tables
 from topicexplorer.models.inputs import Why
 from topicexplorer.ui import previews, routes, session, widgets
-from topicexplorer.ui.literal import percent, plural, short, tag
+from topicexplorer.ui.literal import short, tag
+from topicexplorer.wording import percent, plural
 
 PAGE_SIZE = 8
 EXCERPT = 280
@@ -29,7 +30,7 @@ def label_line(topics: Topics, row: int) -> str:
 
 
 def plain_excerpt(topics: Topics, text: str, length: int = EXCERPT) -> str:
-    return tag(short(text.replace("\n", ", ") if topics.counting.recipe.columns.items else text, length))
+    return tag(short(text.replace("\n", ", ") if topics.baskets else text, length))
 
 
 def cards(

@@ -13,7 +13,8 @@ from topicexplorer.explore import breakdowns
 from topicexplorer.explore.filtering import Filter
 from topicexplorer.explore.grouping import folders
 from topicexplorer.ui import routes, session, widgets
-from topicexplorer.ui.literal import md, plural, short
+from topicexplorer.ui.literal import md, short
+from topicexplorer.wording import plural
 
 MOST_VALUES = 500
 DAY = pd.Timedelta(days=1)

@@ -20,18 +20,10 @@ def tag(text: object) -> str:
 
 
 def plot(text: object, length: int = 60) -> str:
-    """For Plotly, which knows a few tags and entities."""
-    return html.escape(short(text, length), quote=False)
+    """For Plotly, which knows a few tags and entities. Streamlit would take "#000012" for one of its colours."""
+    return html.escape(short(text, length), quote=False).replace("#", "&#35;")
 
 
 def short(text: object, length: int) -> str:
     line = " ".join(str(text)[: 4 * length].split())
     return line if len(line) <= length else f"{_CUT_WORD.sub('', line[:length])[: length - 1]}…"
-
-
-def percent(share: float) -> str:
-    return f"{share:.{int(0 < share < 0.095)}%}"
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

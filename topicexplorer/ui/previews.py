@@ -6,7 +6,8 @@ import streamlit as st
 
 from topicexplorer.curation.edits import Edit
 from topicexplorer.ui import session, widgets
-from topicexplorer.ui.literal import plural, tag
+from topicexplorer.ui.literal import tag
+from topicexplorer.wording import plural
 
 MOST_SHOWN = 5
 

@@ -13,7 +13,8 @@ from topicexplorer.curation.topics import Topics
 from topicexplorer.explore import breakdowns, lookup
 from topicexplorer.explore.neighbours import DISTANCES
 from topicexplorer.ui import documents, session, widgets
-from topicexplorer.ui.literal import md, percent, short, tag
+from topicexplorer.ui.literal import md, short, tag
+from topicexplorer.wording import percent
 
 LONGEST_SHOWN = 200_000
 NEIGHBOURS = 4

@@ -5,7 +5,8 @@ import streamlit as st
 from topicexplorer.curation import refit
 from topicexplorer.curation.topics import Topics
 from topicexplorer.ui import session, widgets
-from topicexplorer.ui.literal import md, plural, tag
+from topicexplorer.ui.literal import md, tag
+from topicexplorer.wording import plural
 
 
 def show(topics: Topics) -> None:

@@ -1,12 +1,13 @@
-"""A warning about a topic, with its remedy as a button."""
+"""Warnings about topics, each with its remedy as a button."""
 
 import streamlit as st
 
-from topicexplorer.curation import edits, making
+from topicexplorer.curation import edits, health, making
+from topicexplorer.curation.examples import examples
 from topicexplorer.curation.topics import Topics
 from topicexplorer.quality import Flag
-from topicexplorer.ui import session, working
-from topicexplorer.ui.literal import md, short
+from topicexplorer.ui import documents, session, widgets, working
+from topicexplorer.ui.literal import md, short, tag
 
 TITLES = {
     "unused": "Unused",
@@ -48,3 +49,30 @@ def warning(topics: Topics, flag: Flag) -> None:
             st.button(label, help=words, type="primary", on_click=_stop_and_refit, args=(topics, flag.words))
         offer("Prune it", edits.prune, topic_id, kind="primary" if flag.remedy == "prune" else "secondary")
         offer("It is fine", edits.approve, topic_id)
+
+
+@st.dialog("Review topics", width="medium", on_dismiss="rerun")
+def step_through() -> None:
+    topics, skipped = session.project().current, st.session_state.setdefault(session.key("skipped"), set())
+    if "going" in st.session_state or "mistake" in st.session_state:
+        st.rerun()
+    flags = [flag for flag in health.flags(topics) if flag.topic not in skipped]
+    if not flags:
+        st.success("That was the last warning.")
+        if st.button("Done", type="primary"):
+            skipped.clear()
+            st.rerun()
+        return
+    topic_id = flags[0].topic
+    st.caption(f"{len(flags)} to go, worst first")
+    st.html(
+        f"<h3 style='margin:0'>{widgets.chip(topics, topic_id)}</h3><div>{tag(topics.top_words(topic_id))}</div>"
+        f"<div class='quiet'>{widgets.size_of(topics, topic_id)}</div>"
+    )
+    warning(topics, flags[0])
+    shown = examples(topics, topic_id, 2)
+    for example in shown["strongest"][:1] + shown["typical"]:
+        st.container(border=True).html(
+            f"<div class='text' dir='auto'>{documents.plain_excerpt(topics, example.text, 220)}</div>"
+        )
+    st.button("Skip", type="tertiary", icon=":material/skip_next:", on_click=skipped.add, args=(topic_id,))

@@ -11,7 +11,8 @@ from topicexplorer.curation.colours import colour
 from topicexplorer.progress import silent
 from topicexplorer.project import fitting, studies
 from topicexplorer.ui import charts, session, widgets, working
-from topicexplorer.ui.literal import percent, tag
+from topicexplorer.ui.literal import tag
+from topicexplorer.wording import percent
 
 PERPLEXITY = "Lower predicts new text better. That does not mean more readable topics."
 MEASURES = {

@@ -20,10 +20,6 @@ from topicexplorer.ui.remedies import TITLES
 
 ROW_HEIGHT = 61  # Cells wrap from here up, which shows all the top words on a small screen.
 MOST_ROWS_AT_ONCE = 14
-SWATCH = (
-    "data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 20 20'>"
-    "<circle cx='10' cy='10' r='2.6' fill='%23{}'/></svg>"
-)
 
 
 @dataclass
@@ -41,7 +37,7 @@ def _frame(topics: Topics, scores: pd.Series, flags: list[Flag], trends: dict[in
     ids, warned = table["topic_id"], {flag.topic: f"⚠ {TITLES[flag.kind]}" for flag in flags}
     return table.assign(
         tick=False,
-        colour=[SWATCH.format(colour(topic_id)[1:]) for topic_id in ids],
+        colour=[[str(topic_id)] for topic_id in ids],
         open=":material/chevron_right:",
         percent=100 * table["documents"] / max(topics.answers, 1),
         share=100 * table["share"],
@@ -79,12 +75,13 @@ def show(
     def open_topic() -> None:
         routes.go_later("topic", topic=frame["topic_id"][st.session_state["open-topic"]["row"]])
 
+    ids = frame["topic_id"].tolist()
     size = f"Of {topics.answers:,} documents that have an answer, how many have this topic"
-    words_width = 400 - 62 * bool(trends) - 104 * int(frame["warning"].any()) - 100 * int(frame["group"].any())
+    words_width = 386 - 62 * bool(trends) - 104 * int(frame["warning"].any()) - 100 * int(frame["group"].any())
     columns: dict[str, Any] = {
         "tick": kinds.CheckboxColumn("", width=32),
         "open": kinds.ButtonColumn("", width=36, type="tertiary", on_click=open_topic, key="open-topic"),
-        "colour": kinds.ImageColumn("", width=32),
+        "colour": kinds.MultiselectColumn("#", width=46, options=map(str, ids), color=[colour(t) for t in ids]),
         "label": kinds.TextColumn(
             "Label", width=175, max_chars=edits.LONGEST_LABEL, help="Double-click a label to change it"
         ),

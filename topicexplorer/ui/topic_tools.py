@@ -10,7 +10,8 @@ from topicexplorer.curation.topics import Topics
 from topicexplorer.explore import lookup
 from topicexplorer.export.quotes import quotes
 from topicexplorer.ui import documents, previews, session, widgets
-from topicexplorer.ui.literal import md, percent, plural, short, tag
+from topicexplorer.ui.literal import md, short, tag
+from topicexplorer.wording import percent, plural
 
 MISSED_AT_ONCE = 20
 

@@ -13,7 +13,8 @@ from topicexplorer.curation.colours import colour
 from topicexplorer.curation.curated import CuratedModel
 from topicexplorer.curation.topics import Topics
 from topicexplorer.errors import UserError
-from topicexplorer.ui.literal import md, percent, tag
+from topicexplorer.ui.literal import md, tag
+from topicexplorer.wording import percent
 
 _SAVE = """
 export default function ({ data, key }) {
@@ -98,6 +99,13 @@ def by_size(topics: Topics) -> list[int]:
 def namer(model: CuratedModel) -> Callable[[int], str]:
     """For a list's `format_func`. The id keeps two topics with one label apart."""
     return lambda topic_id: f"{model.label(topic_id)} (#{topic_id})" if topic_id else "No topic"
+
+
+def either(label: str, choices: Sequence[str], first: int = 0, **options: Any) -> str:
+    """A row of buttons of which one is always pressed. Only screen readers get the `label`."""
+    return st.segmented_control(
+        label, choices, default=choices[first], required=True, label_visibility="collapsed", **options
+    )
 
 
 def split_list(text: str) -> list[str]:

@@ -10,7 +10,8 @@ from topicexplorer.errors import UserError
 from topicexplorer.explore.breakdowns import other_columns
 from topicexplorer.models.inputs import Counting
 from topicexplorer.ui import session, widgets
-from topicexplorer.ui.literal import md, plural, short
+from topicexplorer.ui.literal import md, short
+from topicexplorer.wording import plural
 
 MOST_LISTED = 2000
 
@@ -32,9 +33,7 @@ def vocabulary_and_settings() -> None:
         table = project.store.memo(("word table", counting.key), counting.vocabulary.table)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             sought = st.text_input("Find a word", icon=":material/search:", key="find-word").strip()
-            which = st.segmented_control(
-                "Show", ["All", "Counted", "Dropped"], default="All", required=True, label_visibility="collapsed"
-            )
+            which = widgets.either("Show", ["All", "Counted", "Dropped"])
         if sought:
             table = table[
                 table["word"].str.contains(sought, case=False, regex=False)
@@ -113,6 +112,7 @@ def edit() -> None:
     with place.container(border=True), st.spinner("Working out the cost…"):
         try:
             st.markdown(_cost(counting_for(now.collection, recipe)))
+            project.trim_cache()
             possible = True
         except UserError as error:
             st.error(md(error))

@@ -57,11 +57,12 @@ def show(task: str) -> bool:
 
 def ready(already: bool, task: str) -> bool:
     """Have the worker make what a page needs, unless it is there `already`."""
-    if already:
+    job, version = session.job(task), session.project().storage.version()
+    # A job that was done and left nothing found no room on the disk. Then the page computes for itself.
+    if already or (job and job.state == "done" and st.session_state.get(f"asked-{task}") == (job.number, version)):
         return True
-    job = session.job(task)
     if job is None or job.state == "done" or (not job.running and st.button("Try again", type="primary")):
-        session.start(task)
+        st.session_state[f"asked-{task}"] = session.start(task).number, version
     show(task)
     return False
 
