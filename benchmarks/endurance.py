@@ -1,4 +1,4 @@
-"""Killing the product at random moments, and ten browsers at once."""
+"""Killing the app at random moments, and ten browsers at once."""
 
 import threading
 import time
@@ -10,6 +10,7 @@ import psutil
 from benchmarks.harness import arguments, scratch, show
 from benchmarks.pages import browser
 from tests.browser.app import Tab, serving
+from tests.browser.killing import kill_app
 from tests.feedback import feedback
 from tests.project.killing import kill_at_random
 from topicexplorer import Project
@@ -19,13 +20,17 @@ BROWSERS, MINUTES = 10, 10
 PAGES = ["Topics", "Topic", "Documents", "Map", "Trends", "Groups", "Export", "Data", "Model"]
 
 
-def kills(corpora: Path) -> None:
+def app_kills(corpora: Path) -> None:
+    with browser() as chromium:
+        outcomes = kill_app(chromium, scratch(), KILLS)
+    rows = [{"killed": victim, "during": action, **counts} for (victim, action), counts in sorted(outcomes.items())]
+    show(f"{KILLS} kills of the app. After each, every project opened with every confirmed change", rows)
+
+
+def library_kills(corpora: Path) -> None:
     project = Project.create(scratch(), feedback(300)).fit(k=3)
-    confirmed = kill_at_random(project, KILLS)
-    show(
-        "Killed during fits, edits and imports",
-        [{"kills": KILLS, "confirmed changes": confirmed, "all found on reopening": True}],
-    )
+    row = {"kills": KILLS, "confirmed changes, all found on reopening": kill_at_random(project, KILLS)}
+    show("A program that fits, edits and imports without a pause", [row])
 
 
 def crowd(corpora: Path) -> None:
@@ -61,7 +66,7 @@ def crowd(corpora: Path) -> None:
     print(*(str(error)[:300] for error in errors[:5]), sep="\n")
 
 
-CASES = {"kills": kills, "crowd": crowd}
+CASES = {"app-kills": app_kills, "library-kills": library_kills, "crowd": crowd}
 
 if __name__ == "__main__":
     options = arguments(__doc__, list(CASES))

@@ -30,7 +30,7 @@ def waited(tab: Tab, action: Callable[[], object]) -> float:
     """From the last input event until the script has finished and the page has stopped changing, by its own clock."""
     tab.page.evaluate("""() => {
         window.watching?.disconnect();
-        for (const kind of ['mouseup', 'keydown'])
+        for (const kind of ['pointerup', 'keydown'])
             document.addEventListener(kind, () => window.acted = performance.now(), true);
         window.watching = new MutationObserver(() => window.changed = performance.now());
         const app = document.querySelector('[data-testid=stApp]');
@@ -42,27 +42,45 @@ def waited(tab: Tab, action: Callable[[], object]) -> float:
     return float(tab.page.evaluate("Math.max(window.changed - window.acted, 0) / 1000"))
 
 
-def actions(tab: Tab, turn: int) -> dict[str, Callable[[], object]]:
-    """Each turn edits and reads other things, so that a warm action is not just a cached answer."""
-    return {
-        "open Data": lambda: tab.go("Data"),
-        "open Model": lambda: tab.go("Model"),
-        "open Topics": lambda: tab.go("Topics"),
-        "rename": lambda: tab.rename_in_table(turn, f"Name {turn}"),
-        "merge": lambda: tab.settle().tick(3, 4).click("Merge"),
-        "prune": lambda: tab.tick(5).click("Prune"),
-        "undo": lambda: tab.click("Undo"),
-        "open Topic": lambda: tab.go("Topic"),
-        "next topic": lambda: tab.click("Next"),
-        "open Documents": lambda: tab.go("Documents"),
-        "search": lambda: tab.type("Search", ("school teacher", "police crime", "water park")[turn]),
-        "read a document": lambda: tab.main.get_by_text("Read", exact=True).nth(turn + 1).click(),
-        "open Map": lambda: tab.go("Map"),
-        "lasso": lambda: tab.lasso((0.2, 0.2), (0.7, 0.2), (0.7, 0.7 + turn / 20), (0.2, 0.7)),
-        "open Trends": lambda: tab.go("Trends"),
-        "open Groups": lambda: tab.go("Groups"),
-        "open Export": lambda: tab.go("Export"),
-    }
+def actions(tab: Tab, turn: int) -> Iterator[tuple[str, Callable[[], object]]]:
+    """Each turn edits and reads other things, so that a warm action is not just a cached answer.
+
+    What happens between two yields only sets the scene, and is not timed.
+    """
+    query = ("school teacher", "police crime", "water park")[turn]
+    yield "open Data", lambda: tab.go("Data")
+    yield "Data: words", lambda: tab.tab("Words")
+    yield "Data: rows", lambda: tab.tab("Rows")
+    yield "open Model", lambda: tab.go("Model")
+    yield "open Topics", lambda: tab.go("Topics")
+    yield "rename", lambda: tab.rename_in_table(turn, f"Name {turn}")
+    yield "tick a topic", lambda: tab.tick(3)
+    yield "merge", lambda: tab.tick(4).click("Merge")
+    yield "prune", lambda: tab.tick(5).click("Prune")
+    yield "undo", lambda: tab.click("Undo")
+    yield "open Topic", lambda: tab.go("Topic")
+    yield "next topic", lambda: tab.click("Next")
+    yield "Topic: probably missed", lambda: tab.tab("Probably missed")
+    yield "Topic: quotes", lambda: tab.tab("Note and quotes")
+    yield "preview a split", lambda: tab.click("Split")
+    tab.page.keyboard.press("Escape")
+    yield "open Documents", lambda: tab.go("Documents")
+    yield "search", lambda: tab.type("Search", query)
+    yield "read a document", lambda: tab.main.get_by_text("Read", exact=True).nth(turn + 1).click()
+    yield "more like this", lambda: tab.open("More like this")
+    yield "correct a label", lambda: tab.choose("This document's topic", "No topic")
+    yield "open Map", lambda: tab.go("Map")
+    yield "lasso", lambda: tab.lasso((0.2, 0.2), (0.7, 0.2), (0.7, 0.7 + turn / 20), (0.2, 0.7))
+    yield "light up a search", lambda: tab.type("Light up", query)
+    yield "Map: topics", lambda: tab.tab("Topics")
+    yield "Map: which go together", lambda: tab.tab("Which go together")
+    yield "open Trends", lambda: tab.go("Trends")
+    yield "Trends: by group", lambda: tab.tab("By group")
+    yield "open Groups", lambda: tab.go("Groups").sees("A group means")
+    yield "open Export", lambda: tab.go("Export")
+    yield "download the topics", lambda: tab.download("Download topics")
+    yield "open New data", lambda: tab.go("New data")
+    yield "open Projects", lambda: tab.go("Projects")
 
 
 def collection(corpora: Path, size: str) -> Path:
@@ -81,7 +99,7 @@ def pages(file: Path) -> dict[str, str]:
     project.map()
     with browser() as chromium, serving(home) as (address, _):
         tab = Tab(chromium, address).visit().settle(5)
-        turns = [{name: waited(tab, action) for name, action in actions(tab, turn).items()} for turn in range(3)]
+        turns = [{name: waited(tab, action) for name, action in actions(tab, turn)} for turn in range(3)]
     return {name: f"{max(turns[1][name], turns[2][name]):.2f} ({first:.1f})" for name, first in turns[0].items()}
 
 
@@ -100,12 +118,31 @@ def commands_and_methods(file: Path) -> dict[str, float]:
     }
     times = {f"`topicexplorer {name}`": process("-m", "topicexplorer", *given)[0] for name, given in commands.items()}
     times["`Project.create`"], project = timed(lambda: Project.create(scratch(), file))
-    methods = {
-        name: getattr(project, name)
-        for name in ("fit", "topics", "warnings", "documents", "proportions", "trends", "map", "ideas")
+    plain = "fit", "vocabulary", "topics", "warnings", "documents", "proportions", "words", "trends", "map", "ideas"
+    methods = {name: getattr(project, name) for name in plain} | {
+        "compare_groups": lambda: project.compare_groups("region"),
+        "search": lambda: project.search("school teacher"),
+        "similar": lambda: project.similar(0),
+        "apply": lambda: project.apply(new),
+        "review": lambda: project.review(new).proposals,
+        "stability": project.stability,
     }
-    methods |= {"apply": lambda: project.apply(new), "review": lambda: project.review(new).proposals}
-    return times | {f"`{name}`": timed(method)[0] for name, method in methods.items()}
+    edits = {
+        "rename": lambda: project.rename(1, "Named"),
+        "merge": lambda: project.merge(2, 3),
+        "prune": lambda: project.prune(4),
+        "restore": lambda: project.restore(4),
+        "split": lambda: project.split(5),
+        "topic_from_rows": lambda: project.topic_from_rows(range(20)),
+        "correct": lambda: project.correct(range(20, 40), 1),
+        "set_rules": lambda: project.set_rules(1, ["school*"]),
+        "undo": project.undo,
+        "add": lambda: project.add(new),
+    }
+    times |= {f"`{name}`": timed(method)[0] for name, method in methods.items()}
+    return times | {
+        f"`{name}`, then `topics`": timed(lambda e=edit: (e(), project.topics()))[0] for name, edit in edits.items()
+    }
 
 
 def opening_times(project: Path) -> list[dict[str, object]]:

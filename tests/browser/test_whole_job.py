@@ -5,6 +5,7 @@ import pandas as pd
 import psutil
 
 from tests.browser.app import Tab, serving
+from tests.browser.killing import kill_app
 from tests.feedback import feedback
 from topicexplorer import Project
 
@@ -48,3 +49,8 @@ def test_from_a_file_to_the_hand_over_and_on_to_next_month(browser, tmp_path):
         assert "This period against the last" in report and "Gardens" in report
         with tab.download("Download workbook").open("rb") as file:
             assert sum(row[-1] == "True" for row in openpyxl.load_workbook(file)["Quotes"].values) == 1
+
+
+def test_killing_the_worker_or_the_server_loses_nothing(browser, tmp_path):
+    outcomes = kill_app(browser, tmp_path, 4)
+    assert set(outcomes) == {("worker", "fit"), ("server", "edit"), ("server", "add")}
