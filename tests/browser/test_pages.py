@@ -84,6 +84,7 @@ def test_a_lasso_lists_exactly_its_rows(opened, rows):
     box = tab.page.locator(".js-plotly-plot .nsewdrag").first.bounding_box()
     tab.page.mouse.move(box["x"] + float(x.mean()) * box["width"], box["y"] + float(y.mean()) * box["height"], steps=5)
     assert project.topics()["label"][2] in tab.page.locator(".hovertext").text_content()
+    assert tab.page.get_by_role("button", name="Lasso Select").count()
     xs, ys = (np.clip([each.min() - 0.02, each.max() + 0.02], 0.002, 0.998) for each in (x, y))
     listed = f"{rows // 3:,} of {rows:,} rows"
     tab.lasso((xs[0], ys[0]), (xs[1], ys[0]), (xs[1], ys[1]), (xs[0], ys[1])).sees(listed)
@@ -135,6 +136,16 @@ def test_a_click_on_a_trend_opens_its_documents(opened, view):
     assert 0 < int(re.search(r"(\d+) of 90 rows", tab.sees("of 90 rows").main.inner_text())[1]) < 30
 
 
+def test_a_month_with_two_documents_is_counted_and_its_share_is_not_drawn(opened):
+    frame = feedback()
+    frame.loc[:1, "date"] = "2026-02-20"
+    _, tab = opened(frame, page="trends")
+    points = tab.open("Month").sees("under 10 documents (2 in all)").page.locator(".scatterlayer .point")
+    assert points.count() == 3 * 3
+    tab.main.get_by_text("Count", exact=True).click()
+    assert tab.settle() and points.count() == 3 * 4
+
+
 def test_the_topics_table_works_by_keyboard(opened):
     project, tab = opened(feedback())
     tab.page.locator("[data-testid=stDataFrame] canvas").first.focus()
@@ -161,6 +172,14 @@ def test_baskets_have_a_recommend_page(opened):
     baskets = pd.DataFrame({"items": ["whole milk, butter", "beer, gin", "whole milk, jam", "gin, rum, beer"] * 20})
     _, tab = opened(baskets, text="items", baskets=True)
     assert "Goes with it" in tour(tab, ["Data", "Topic", "Documents", "Map", "Recommend"])
+
+
+def test_lists_of_items_are_offered_as_baskets(browser, server, tmp_path):
+    rng, items = np.random.default_rng(0), ["whole milk", "brown bread", "gin", "jam", "sour cream", "rum"]
+    texts = [", ".join(rng.choice(items, 2 + n % 4, replace=False)) for n in range(80)]
+    pd.DataFrame({"text": texts}).to_json(tmp_path / "shop.jsonl", orient="records", lines=True)
+    tab = Tab(browser, server[0]).visit().upload(tmp_path / "shop.jsonl").click("Read as baskets").sees("Recommend")
+    assert "whole milk" in tab.main.locator("mark").all_inner_texts() and not tab.button("Read as baskets").count()
 
 
 def test_a_handful_of_documents_get_ready_made_topics(opened):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from tests.feedback import feedback, topic_about
 from topicexplorer import Project, UserError
 from topicexplorer.curation import edits, examples
+from topicexplorer.export.quotes import quotes
 
 
 def everything(project):
@@ -58,8 +59,10 @@ def test_old_and_new_rows_get_the_same_shares_after_a_split_and_a_prune(project)
 def test_a_staple_leads_no_kind_of_basket(tmp_path):
     kinds, rng = [["gin", "rum", "tonic", "lime"], ["flour", "yeast", "sugar", "eggs"]], np.random.default_rng(0)
     baskets = pd.DataFrame({"items": [["milk", *rng.choice(kinds[n % 2], 2, replace=False)] for n in range(400)]})
-    topics = Project.create(tmp_path / "shop", baskets, baskets=True).fit("mixture", k=2).topics()
-    assert sorted(sorted(words.split(", ")[:4]) for words in topics["top_words"]) == sorted(map(sorted, kinds))
+    project = Project.create(tmp_path / "shop", baskets, baskets=True).fit("mixture", k=2)
+    leading = [sorted(words.split(", ")[:4]) for words in project.topics()["top_words"]]
+    assert sorted(leading) == sorted(map(sorted, kinds))
+    assert [quote.text.split(", ")[2] for quote in quotes(project.current, 1)] == ["milk"] * 3
 
 
 def test_everything_can_be_pruned(project, tmp_path):

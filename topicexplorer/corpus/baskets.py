@@ -22,7 +22,7 @@ from topicexplorer.corpus.cells import (
     unique_names,
 )
 from topicexplorer.corpus.headers import Row, filled, find_header, is_figure, is_known_name
-from topicexplorer.corpus.items import list_share, write_items
+from topicexplorer.corpus.items import item_lines, list_share, write_items
 from topicexplorer.corpus.names import (
     BUYER_WORDS,
     DATE_WORDS,
@@ -70,6 +70,12 @@ def looks_like_baskets(rows: Sequence[Row]) -> bool:
         and sum(cell.count(" ") > 3 or cell[0] == " " or cell[-1] in ".!?。" for cell in cells) < 0.05 * len(cells)
         and _interchangeable([row for row in rows if filled(row)], 0)
     )
+
+
+def lists_items(texts: pa.LargeStringArray) -> bool:
+    """Whether texts such as "milk, eggs, jam" would be better read as baskets."""
+    short = texts.filter(pc.less(pc.binary_length(texts), 2000))
+    return looks_like_baskets([lines.split("\n") for lines in item_lines(short, None).to_pylist()])
 
 
 def _interchangeable(rows: Sequence[Row], place: int) -> bool:

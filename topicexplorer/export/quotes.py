@@ -15,7 +15,7 @@ _PHONE = re.compile(r"(?<![\w$€£])\+?\(?\d(?:[ .\-/()\u00a0]{0,3}\d){6,16}(?!
 _NOT_A_PHONE = re.compile(
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|(?:1[6-9]|20)\d\d ?[-/] ?(?:1[6-9]|20)\d\d"
 )
-_STARTS = re.compile(r"(?:^|[.!?]\s+|[。！？]|\n\s*\n|<br ?/?>)\s*(?=[^\s<])")
+_STARTS = re.compile(r"(?:^|[.!?]\s+|[。！？]|\n\s*\n|<br ?/?>)\s*(?=[^\s<.,;:)\]])")
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,18 @@ def masked(text: str) -> str:
 
 
 def excerpt(topics: Topics, topic_id: int, text: str) -> str:
-    """The stretch of under 40 words, from the start of a sentence, that is most about the topic."""
-    text = masked(text[:20_000]).strip()
+    """The stretch of under 40 words, from the start of a sentence, that is most about the topic.
+
+    Of a basket it is the items, those most typical of the topic first.
+    """
+    text, vocabulary = masked(text[:20_000]).strip(), topics.counting.vocabulary
+    lift = np.log(0.5 + topics.distributions([topic_id])[0] / topics.overall)
+    if topics.baskets:
+        items = text.split("\n")
+        order = np.argsort([-lift[word] if word >= 0 else np.inf for word in vocabulary.lookup(items)], kind="stable")
+        text = ", ".join(items[place] for place in order)
     stretches = []
-    for start in (found.end() for found in _STARTS.finditer(text)):
+    for start in [0] if topics.baskets else [found.end() for found in _STARTS.finditer(text)]:
         rest = text[start : start + MOST_CHARACTERS + 1].split("<br")[0]
         words = list(re.finditer(r"\S+", rest))
         if len(words) <= MOST_WORDS and len(rest) <= MOST_CHARACTERS:
@@ -47,8 +55,7 @@ def excerpt(topics: Topics, topic_id: int, text: str) -> str:
         stretches.append(cut[: ends[-1]] if ends and ends[-1] > len(cut) / 3 else f"{cut}…")
     if len(stretches) < 2 or stretches[0] == text:
         return stretches[0] if stretches else text[:MOST_CHARACTERS]
-    lift = np.log(0.5 + topics.distributions([topic_id])[0] / topics.overall)
-    counts = topics.counting.vocabulary.encode(stretches).matrix(len(topics.words))
+    counts = vocabulary.encode(stretches).matrix(len(topics.words))
     return stretches[int(np.argmax((counts > 0) @ lift))]
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from topicexplorer.corpus import AmbiguousDates, as_text
+from topicexplorer.corpus.baskets import lists_items
 from topicexplorer.curation import overview
 from topicexplorer.project.training import recommended_model
 from topicexplorer.text import LANGUAGES
@@ -34,6 +35,19 @@ def setter(option: str, value: Any, blank: Any = None) -> dict[str, Any]:
     return {"key": key, "on_change": save}
 
 
+def read_again(**options: Any) -> None:
+    session.choose(session.workspace().read_again(st.session_state["project"], **options))
+    routes.go("data")
+
+
+def offer_baskets() -> None:
+    if not (now.fitted or columns.items) and lists_items(collection.batches[0].texts(columns)[:1000]):
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            st.markdown("These look like shopping baskets. As text, their items are cut into words.", width="stretch")
+            if st.button("Read as baskets", icon=":material/shopping_basket:"):
+                read_again(baskets=True)
+
+
 def reading_options() -> None:
     with st.form("reading", border=False, width=380):
         options: dict[str, Any] = {"baskets": st.toggle("These are shopping baskets", assumed.baskets)}
@@ -57,11 +71,7 @@ def reading_options() -> None:
         if st.form_submit_button("Read again", type="primary"):
             # What is left as it was is guessed afresh, since another sheet may have its header elsewhere.
             changed = {name: value for name, value in options.items() if value != getattr(assumed, name)}
-            project_id = session.workspace().read_again(
-                st.session_state["project"], **changed | {"baskets": options["baskets"]}
-            )
-            session.choose(project_id)
-            routes.go("data")
+            read_again(**changed | {"baskets": options["baskets"]})
 
 
 def what_was_read() -> None:
@@ -81,8 +91,10 @@ def what_was_read() -> None:
             f"**{plural(len(collection), 'row')}** from {md(sources)} &nbsp; :gray[{details or '&nbsp;'}]",
             width="content",
         )
-        if session.workspace().has_uploads(st.session_state["project"]):
+        if uploaded := session.workspace().has_uploads(st.session_state["project"]):
             widgets.lazily(st.popover, "Read it differently", reading_options, "reading-box", type="tertiary")
+    if uploaded:
+        offer_baskets()
     if skipped := now.settings.skipped:
         with st.expander(f"{plural(len(skipped), 'file')} could not be read", icon=":material/warning:"):
             st.dataframe(pd.DataFrame(skipped, columns=["File", "Why"]), hide_index=True)
@@ -141,7 +153,8 @@ def marked_documents() -> None:
                 kept if span.word >= 0 else f"<span class='dropped' title='{tag(span.why)}'>{word}</span>",
             ]
             done = span.end
-        st.container(border=True).html(f"<div class='text' dir='auto'>{''.join(pieces)}{tag(passage[done:])}</div>")
+        marked = ("".join(pieces) + tag(passage[done:])).replace("\n", ", " if columns.items else " ")
+        st.container(border=True).html(f"<div class='text' dir='auto'>{marked}</div>")
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button("Show others", on_click=st.session_state.update, args=({"sample-page": page + 1},))
         st.caption("Blue words count. Point at a grey word to see why it does not.")

@@ -120,7 +120,7 @@ def example_columns() -> None:
         column.markdown(f"**{title}**", help=hint)
         for n, example in enumerate(found[kind]):
             with column.container(border=True, gap=None):
-                text = example.text if topics.baskets else excerpt(topics, topic_id, example.text)
+                text = excerpt(topics, topic_id, example.text)
                 widgets.card_text(f"<small>{documents.plain_excerpt(topics, text, 190)}</small>")
                 with st.container(horizontal=True, vertical_alignment="center"):
                     st.html(f"<span class='quiet'>{percent(example.share)} this topic</span>")

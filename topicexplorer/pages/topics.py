@@ -26,7 +26,7 @@ flags = health.flags(topics)
 
 def headline() -> None:
     unlabelled = topics.labels.unlabelled()
-    without = "; ".join(f"{count:,} {reason}" for reason, count in unlabelled.items())
+    without = "; ".join(f"{reason} ({count:,})" for reason, count in unlabelled.items())
     text = f"**{plural(len(topics.kept), 'topic')}** in {topics.answers:,} documents that have an answer."
     st.markdown(text + (f" :gray[No topic: {without}.]" if without else ""))
 

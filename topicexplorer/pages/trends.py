@@ -14,6 +14,8 @@ from topicexplorer.wording import percent
 
 FIRST_LINES = 4
 FINDINGS = 8
+FEWEST = 10
+"""A share of fewer documents than this is mostly chance, and its spike would dwarf the rest of the chart."""
 FILLED = "A filled dot differs from the rest by more than chance."
 
 topics = working.topics_or_stop("Trends", beside=filters.button)
@@ -69,9 +71,15 @@ def over_time() -> None:
             choices = periods.period_choices(dates)
             period = widgets.either("By", choices, choices.index(periods.choose_period(dates)), format_func=str.title)
         trend = breakdowns.over_time(topics, period, among)
+        totals = trend.groupby("period_start")["total"].first()
+        few, left_out = totals[totals < FEWEST], ""
+        if not counts and 0 < few.sum() < totals.sum() / 10 and len(totals) - len(few) > 1:
+            trend = trend[trend["total"] >= FEWEST]
+            left_out = f" Count also shows the {period}s with under {FEWEST} documents ({few.sum():,} in all)."
         event = charts.show(
             charts.over_time(trend[trend["topic_id"].isin(shown)], counts),
-            "Bands show what chance could move. A hollow dot is a partial period. Click a dot for its documents.",
+            "Bands show what chance could move. A hollow dot is a partial period. Click a dot for its documents."
+            + left_out,
             on_select="rerun",
             selection_mode="points",
         )

@@ -18,7 +18,8 @@ MOST_DOTS = 2000
 """Beyond this many, dots are drawn as a picture."""
 HOVER_GRID = 130, 80
 """In a picture, one document in each cell of this grid shows its text when pointed at."""
-MARGIN = 0.03
+MARGINS = 0.02, 0.07
+"""Beside the dots, and above and below them, where a label may be."""
 
 
 def _hovers(topics: Topics, rows: np.ndarray) -> np.ndarray:
@@ -44,13 +45,18 @@ def _labels(topics: Topics, points: pd.DataFrame, dark: bool) -> list[dict[str, 
     choices: list[tuple[int, ...]] = [
         (1, -1) if xy[leading == topic_id, 1].std() < line else (0, 1, -1) for topic_id in ids
     ]
-    lifts = topic_maps.free_places(np.array([spots[t] for t in ids]), names, np.arange(len(ids)), choices, span)
+    left, right = xy[:, 0].min(), xy[:, 0].max()
+    # Near an edge, a label moves inwards until it fits.
+    reach = np.array([len(name) + 2 for name in names]) * topic_maps.LABEL_WIDTH * span[0] / 2
+    centres = np.array([spots[topic_id] for topic_id in ids])
+    centres[:, 0] = np.clip(centres[:, 0], left + reach, right - reach)
+    lifts = topic_maps.free_places(centres, names, np.arange(len(ids)), choices, span)
     paper, ink = ("rgba(17,21,28,.8)", "#F2F5F9") if dark else ("rgba(255,255,255,.85)", "#1C2330")
     style = {"showarrow": False, "borderpad": 2, "bgcolor": paper, "font": {"size": 12, "color": ink}}
     return [
         {
-            "x": spots[ids[n]][0],
-            "y": spots[ids[n]][1] + lift * line,
+            "x": centres[n, 0],
+            "y": centres[n, 1] + lift * line,
             "text": plot(names[n]),
             "bordercolor": colour(ids[n]),
             **style,
@@ -78,7 +84,7 @@ def figure(
     codes, names, colours = _colouring(topics, rows, groups)
     on = np.arange(len(rows)) if lit is None else np.flatnonzero(lit[rows])
     off, crowded = np.setdiff1d(np.arange(len(rows)), on, assume_unique=True), len(on) > MOST_DOTS
-    room = MARGIN * np.ptp(xy, axis=0) + 0.1
+    room = np.multiply(MARGINS, np.ptp(xy, axis=0)) + 0.1
     bounds = np.array([xy.min(axis=0) - room, xy.max(axis=0) + room])
     size = float(np.clip(260 / np.sqrt(len(rows)), 2, 11))
     pictured = np.concatenate([off, on]) if crowded else off
@@ -95,7 +101,8 @@ def figure(
         # Points with no marker cost the browser nothing to draw, and can still be pointed at.
         dots = {"mode": "none"} if crowded else {"marker": marker, "customdata": rows[pointable[own]].astype(object)}
         traces.append({"mode": "markers", "x": x, "y": y, "name": plot(name, 40), "showlegend": False, **hover, **dots})
-        if groups is not None:
+        # An empty trace is the legend's entry. Plotly also offers its lasso only if some trace has markers.
+        if groups is not None or not code:
             traces.append({"mode": "markers", "x": [None], "name": plot(name, 40), "marker": marker | {"size": 10}})
     axes = {f"{axis}axis": {"visible": False, "range": bounds[:, n].tolist()} for n, axis in enumerate("xy")}
     layout = {

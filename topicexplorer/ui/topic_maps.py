@@ -9,7 +9,7 @@ from topicexplorer.explore import relations
 from topicexplorer.ui.charts import faded, figure, named_axis
 from topicexplorer.ui.literal import plot
 
-MOST_LABELS = 50
+MOST_LABELS = 32
 LABEL_WIDTH, LABEL_HEIGHT = 0.0062, 0.042
 """A character's width and a label's height, as parts of a map."""
 HIDDEN_AXES = {"xaxis": {"visible": False}, "yaxis": {"visible": False}}

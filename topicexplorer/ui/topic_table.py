@@ -16,9 +16,11 @@ from topicexplorer.curation.colours import colour
 from topicexplorer.curation.topics import Topics
 from topicexplorer.quality import MEASURES, Flag
 from topicexplorer.ui import routes, session
+from topicexplorer.ui.literal import short
 from topicexplorer.ui.remedies import TITLES
 
 ROW_HEIGHT = 61  # Cells wrap from here up, which shows all the top words on a small screen.
+WORDS_LENGTH = 110  # What three lines hold.
 MOST_ROWS_AT_ONCE = 14
 
 
@@ -32,17 +34,24 @@ class Drawn:
     labels: dict[int, str]
 
 
+def _scaled(shares: list[float]) -> list[float]:
+    """As parts of the peak, so that one scale for the column leaves every line the same margin."""
+    peak = max(shares, default=0) or 1
+    return [share / peak for share in shares]
+
+
 def _frame(topics: Topics, scores: pd.Series, flags: list[Flag], trends: dict[int, list[float]]) -> pd.DataFrame:
     table = topics.table(scores).query("status == 'kept'").sort_values("coherence_rank").reset_index(drop=True)
     ids, warned = table["topic_id"], {flag.topic: f"⚠ {TITLES[flag.kind]}" for flag in flags}
     return table.assign(
         tick=False,
+        top_words=[short(words, WORDS_LENGTH) for words in table["top_words"]],
         colour=[[str(topic_id)] for topic_id in ids],
         open=":material/chevron_right:",
         percent=100 * table["documents"] / max(topics.answers, 1),
         share=100 * table["share"],
         warning=[warned.get(t, "✓ Approved" * topics.state.topic(t).approved) for t in ids],
-        trend=[trends.get(topic_id, []) for topic_id in ids],
+        trend=[_scaled(trends.get(topic_id, [])) for topic_id in ids],
     )
 
 
@@ -101,7 +110,7 @@ def show(
         ),
         "coherence": kinds.NumberColumn("Coherence", width=74, format="%.2f", help=MEASURES[measure].help),
         "trend": kinds.LineChartColumn(
-            "Trend", width=62, y_min=0, color="blue", help="Share of documents, early to late"
+            "Trend", width=62, y_min=-0.4, y_max=1.4, color="blue", help="Share of documents, early to late"
         )
         if trends
         else None,
