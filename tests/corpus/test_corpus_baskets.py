@@ -47,6 +47,9 @@ SHAPES = {
     "bare.json": json.dumps(BASKETS),
     "lists.parquet": made.parquet(pd.DataFrame({"bought": BASKETS})),
     "long.csv": delimited([["order_id", "product_name"], *LONG]),
+    "total.csv": delimited([["order_id", "item", "quantity"], *([*line, 1] for line in LONG), ["Total", "", 99]]),
+    "units.csv": delimited([["order_id", "item", "quantity"], ["", "", "-"], *([*line, 1] for line in LONG)]),
+    "exponents.csv": delimited([["order_id", "item", "quantity"], *([*line, "1E+00"] for line in LONG)]),
     "foreign.csv": delimited([["Beleg", "Ware"], *LONG], delimiter=";"),
     "headless.csv": delimited(LONG),
 }
@@ -60,6 +63,12 @@ def test_every_shape_gives_the_same_baskets(name):
 def test_ragged_lines_of_items_are_seen_to_be_baskets():
     assert baskets_of(table_of("a.csv", SHAPES["lines.csv"])) == BASKETS
     assert table_of("a.csv", SHAPES["lines.csv"], separator="").kind == "text"
+
+
+def test_dates_are_not_taken_for_items():
+    rows = [["order_id", "date", "quantity"], *([order, f"2026-03-{1 + order % 28:02}", 1] for order, _ in LONG)]
+    with pytest.raises(UserError, match="holds no items"):
+        table_of("a.csv", delimited(rows), baskets=True)
 
 
 def test_a_column_an_item():

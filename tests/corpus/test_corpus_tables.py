@@ -4,6 +4,7 @@ import gzip
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -39,6 +40,7 @@ SAME_TABLE = {
     "packed.csv.gz": gzip.compress(delimited(CLEAN).encode()),
     "one.zip": made.zipped({"export/clean.csv": delimited(CLEAN), "__MACOSX/._clean.csv": b"\0\5"}),
     "book.xlsx": made.workbook({"Read me": [["Made in spring"]], "Data": [[], ["Title"], [], *CLEAN]}),
+    "book.xls": Path(__file__).with_name("clean.xls").read_bytes(),
     "book.ods": made.open_document(CLEAN),
     "table.parquet": made.parquet(FRAME),
     "lines.jsonl": made.json_lines(RECORDS),

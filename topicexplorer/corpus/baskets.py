@@ -38,6 +38,7 @@ from topicexplorer.corpus.names import (
 from topicexplorer.corpus.table import ReadOptions, Table
 from topicexplorer.errors import UserError
 
+_TOTAL = r"(?i)\s*(grand |sub ?)?(total|sum|summe|gesamt)\b"
 _TICK = r"(?i)(1|true|t|yes|x)$"
 _TICK_OR_NOT = r"(?i)^(1|true|t|yes|x|0|false|f|no)$"
 
@@ -145,7 +146,7 @@ def as_baskets(table: Table, options: ReadOptions) -> Table:
     if order is None and list_share(samples[item]) < 0.4:
         order = _order_column(frame, item)
     quantity = None
-    if not len(samples[item]):
+    if not len(samples[item]) or (not options.item_column and _names_no_item(item)):
         raise UserError(f"“{item}” holds no items. Choose the column of items from: {listed(frame)}.")
     if order == item:
         raise UserError(f"“{item}” cannot be both the order and the item. Choose two of: {listed(frame)}.")
@@ -157,6 +158,10 @@ def as_baskets(table: Table, options: ReadOptions) -> Table:
         frame = _grouped(frame, order, item, quantity)
     assumed = replace(table.assumed, baskets=True, order_column=order, item_column=item, quantity_column=quantity)
     return replace(table, frame=frame, kind="baskets", assumed=assumed)
+
+
+def _names_no_item(name: str) -> bool:
+    return says(name, DATE_WORDS | QUANTITY_WORDS) and not says(name, ITEM_WORDS)
 
 
 def _from_ticks(frame: pd.DataFrame, items: list[str]) -> pd.DataFrame:
@@ -193,11 +198,12 @@ def _order_column(frame: pd.DataFrame, item: str) -> str | None:
 
 def _quantity_column(samples: dict[str, pa.Array]) -> str | None:
     named = (name for name in samples if says(name, QUANTITY_WORDS) or list(samples) == ["column 3"])
-    return next((name for name in named if share_matching(samples[name], r"^-?[\d.,]+$") > 0.8), None)
+    return next((name for name in named if parse_numbers(samples[name].to_pandas()).notna().mean() > 0.8), None)
 
 
 def _grouped(frame: pd.DataFrame, order: str, item: str, quantity: str | None) -> pd.DataFrame:
     """Orders in the order first seen, with the columns that are the same throughout each one."""
+    frame = frame[(as_text(frame[item]).str.strip() != "") | ~as_text(frame[order]).str.match(_TOTAL)]
     orders, items = as_text(frame[order]).str.strip(), as_text(frame[item]).str.strip()
     # Rows that name no order are not all one basket.
     codes = np.where(orders == "", -1 - np.arange(len(frame)), pd.factorize(orders)[0])

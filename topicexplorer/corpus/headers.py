@@ -20,7 +20,7 @@ MOST_TITLE_ROWS = 30
 _SAMPLE_ROWS = 200
 # A number, a date, a time or a code such as A-1042: never the name of a column, bar a year.
 _FIGURE = re.compile(r"[-+($€£]?\d[\d\s.,:/%+)TZ-]*([AP]M)?|[A-Za-z]{1,4}[-_]?\d{3,}|\w{3},? .*\d\d:\d\d.*")
-_UNIT = re.compile(r"[$€£¥%]|[A-Z]{3}|\(.{1,8}\)|\[.{1,8}\]|kg|km|cm|min|days|years")
+_UNIT = re.compile(r"[-–$€£¥%]|[A-Z]{3}|\(.{1,8}\)|\[.{1,8}\]|kg|km|cm|min|days|years")
 _SURVEY_LABELS = {"Response", "Open-Ended Response", "Other (please specify)"}
 
 
