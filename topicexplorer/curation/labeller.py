@@ -124,13 +124,17 @@ class Labeller:
         counts, inputs = batch.counts(self.counting), self.fit.inputs(batch, self.counting)
         weights, misfit = counts.weights(rare_too=bool(inputs)), np.zeros(len(counts.rows), bool)
         chosen = slice(None) if pruning is None else np.flatnonzero(pruning[counts.rows])
-        if self.made and pruning is None and len(counts.rows) == batch.size:
+        plain, pruned = replace(self, made=[]), pruning is not None
+        playing = self.in_play | (not pruned)
+        same_fit = np.array_equal(playing[: len(self.owners)], plain.in_play | (not pruned))
+        if self.made and same_fit and len(counts.rows) == batch.size:
             # Each passage is a row, so the fit's own part is known already.
-            plain = replace(self, made=[]).by_row(batch, pruning=False)
-            fitted = Inference(plain["shares"], plain.get("scores"), plain["why"] == Why.MISFIT)
-            found = self._with_steps(counts.matrix, fitted, np.ones(len(self.strands), bool))
+            whole = plain.by_row(batch, pruning=False)
+            shares, misfits = plain.by_row(batch, pruned)["shares"][chosen], whole["why"][chosen] == Why.MISFIT
+            fitted = Inference(shares, None if pruned else whole.get("scores"), misfits)
+            found = self._with_steps(counts.matrix[chosen], fitted, playing)
         else:
-            found = self.infer(counts.matrix[chosen], pruning is not None, **{n: v[chosen] for n, v in inputs.items()})
+            found = self.infer(counts.matrix[chosen], pruned, **{n: v[chosen] for n, v in inputs.items()})
         why, misfit[chosen] = counts.why(weights), found.misfit
         fitting = np.bincount(counts.rows, weights * ~misfit, batch.size)
         why[(why == Why.LABELLED) & (fitting == 0)] = Why.MISFIT

@@ -14,6 +14,8 @@ from topicexplorer.models import model_class
 from topicexplorer.models.fold_in import normalised
 from topicexplorer.store import digest
 
+SPLIT_ROWS = 3000
+"""A split is learned from this many passages: those with the most of the topic."""
 SEED_WEIGHT = 0.3
 GENERAL_TALK = 0.5
 """The part of any documents' words that is taken to be the collection's general vocabulary."""
@@ -38,7 +40,9 @@ def split(topics: Topics, state: State, topic_id: int, parts: int = 2) -> str:
 
     def subjects() -> np.ndarray:
         shares, strands = topics.strand_shares(), labeller.strands_of([topic_id])
-        rows = np.flatnonzero(shares @ strands > TRACE)
+        share = shares @ strands
+        richest = np.argsort(-share * np.diff(topics.sample.tokens.starts), kind="stable")[:SPLIT_ROWS]
+        rows = np.sort(richest[share[richest] > TRACE])
         own = steps.rounded(steps.portion(topics.sample.matrix[rows], shares[rows], labeller.distributions, strands))
         own = own[np.diff(own.indptr) > 0]
         if min(own.shape[0], np.count_nonzero(own.getnnz(axis=0))) < 2 * parts:

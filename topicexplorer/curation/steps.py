@@ -14,6 +14,8 @@ from topicexplorer.text import Vocabulary
 STORED_WORDS = 3000
 SMOOTHING = 0.02
 CARVING_ROWS = 5000
+SLIGHT = 0.05
+"""Most words of a document owe less than this much of a token to any one topic, and have no say in its split."""
 
 
 def portion(counts: sp.csr_matrix, shares: np.ndarray, topics: np.ndarray, chosen: np.ndarray) -> sp.csr_matrix:
@@ -32,6 +34,7 @@ def rounded(counts: sp.csr_matrix, seed: int = 0) -> sp.csr_matrix:
 
 def divide(part: sp.csr_matrix, made: np.ndarray) -> np.ndarray:
     """Documents x made topics: how a split topic's tokens divide between its successors."""
+    part = part.multiply(part >= SLIGHT).tocsr()
     return fold_in(part, made, np.full(len(made), 0.1))
 
 

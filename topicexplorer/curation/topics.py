@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from topicexplorer.compute import in_parallel
 from topicexplorer.curation import naming, steps
 from topicexplorer.curation.collection import Collection
 from topicexplorer.curation.curated import CuratedModel
@@ -69,9 +70,14 @@ class Topics(CuratedModel):
             )
             return Labels(**batch.store.cached(key, lambda: vars(self.labels_for(batch, self.mixes(position), fixed))))
 
-        return self.store.memo(
-            self.labels_key, lambda: Labels.joined([of_batch(n) for n in range(len(self.collection.parts))])
-        )
+        def of_all() -> Labels:
+            batches = len(self.collection.parts)
+            # A huge collection has room in memory for only one batch at a time.
+            return Labels.joined(
+                [*map(of_batch, range(batches))] if self.collection.huge else in_parallel(of_batch, batches)
+            )
+
+        return self.store.memo(self.labels_key, of_all)
 
     @cached_property
     def labels_key(self) -> str:

@@ -15,12 +15,13 @@ from topicexplorer.progress import Progress, part
 
 START_DRAWS = 6e6
 """A small collection may have more sweeps than asked for, up to this many draws in all, since they take no time."""
+SWEEPS_A_TOPIC, MOST_SWEEPS = 24, 200
 
 
 def first_guess(counts: sp.csr_matrix, n_topics: int, sweeps: int, rng: np.random.Generator, progress: Progress) -> LDA:
     """A short run of LDA's sampler, which escapes the poor optima that EM settles in from a random start."""
-    chain, most = Chain(counts, n_topics, rng), int(np.clip(START_DRAWS / counts.data.sum(), sweeps, 200))
-    chain.search(most, part(progress, 0, 0.7))
+    chain, cheap = Chain(counts, n_topics, rng), int(START_DRAWS / counts.data.sum())
+    chain.search(max(sweeps, min(cheap, SWEEPS_A_TOPIC * n_topics, MOST_SWEEPS)), part(progress, 0, 0.7))
     return LDA(n_topics).finish(chain, part(progress, 0.7, 1))
 
 

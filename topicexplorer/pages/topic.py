@@ -1,10 +1,12 @@
 """What is this topic about?"""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from topicexplorer.curation import edits, health, naming
 from topicexplorer.curation.colours import NO_TOPIC_COLOUR, colour
-from topicexplorer.curation.examples import examples
+from topicexplorer.curation.examples import Example, examples
 from topicexplorer.export.quotes import excerpt
 from topicexplorer.ui import charts, documents, filters, remedies, routes, session, topic_tools, widgets, working
 from topicexplorer.ui.literal import md, tag
@@ -115,13 +117,18 @@ def words() -> None:
 
 
 def example_columns() -> None:
-    found = examples(topics, topic_id, 3)
+    def excerpts() -> dict[str, list[Example]]:
+        return {
+            kind: [replace(each, text=excerpt(topics, topic_id, each.text)) for each in chosen]
+            for kind, chosen in examples(topics, topic_id, 3).items()
+        }
+
+    found = topics.store.memo(("examples", topics.labels_key, topics.structure, topic_id), excerpts)
     for column, (kind, (title, hint)) in zip(st.columns(3, gap="small"), KINDS.items(), strict=True):
         column.markdown(f"**{title}**", help=hint)
         for n, example in enumerate(found[kind]):
             with column.container(border=True, gap=None):
-                text = excerpt(topics, topic_id, example.text)
-                widgets.card_text(f"<small>{documents.plain_excerpt(topics, text, 190)}</small>")
+                widgets.card_text(f"<small>{documents.plain_excerpt(topics, example.text, 190)}</small>")
                 with st.container(horizontal=True, vertical_alignment="center"):
                     st.html(f"<span class='quiet'>{percent(example.share)} this topic</span>")
                     st.button(

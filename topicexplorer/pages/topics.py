@@ -21,7 +21,6 @@ from topicexplorer.ui.literal import md, tag
 from topicexplorer.wording import plural
 
 topics = working.topics_or_stop("Topics")
-flags = health.flags(topics)
 
 
 def headline() -> None:
@@ -97,6 +96,7 @@ def left_out() -> None:
 working.out_of_date_notice()
 refit_summary.show(topics)
 headline()
+flags = health.flags(topics)
 bar = st.container(horizontal=True, gap="small", vertical_alignment="center")
 measure = coherence.chosen_measure(topics)
 scores: pd.Series = coherence.scores(topics, measure)

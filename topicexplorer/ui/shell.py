@@ -1,5 +1,6 @@
 """What surrounds every page: the access check, navigation, undo, and showing a user's mistake in place."""
 
+import gc
 import threading
 from contextlib import suppress
 from importlib import import_module
@@ -20,9 +21,14 @@ HISTORY_SHOWN = 200
 @st.cache_resource(show_spinner=False)
 def _load_ahead() -> None:
     """Start the worker, and import what later pages need, while the analyst is looking at the first."""
+
+    def load() -> None:
+        for name in ("ui.documents", "ui.charts", "models.lda"):
+            import_module(f"topicexplorer.{name}")
+        gc.freeze()  # Or each full collection stalls a page while it walks the libraries' objects.
+
     WORKER.wake()
-    modules = "topicexplorer.ui.documents", "topicexplorer.ui.charts", "topicexplorer.models.lda"
-    threading.Thread(target=lambda: [import_module(name) for name in modules], daemon=True).start()
+    threading.Thread(target=load, daemon=True).start()
 
 
 def run() -> None:
