@@ -32,7 +32,12 @@ def waited(tab: Tab, action: Callable[[], object]) -> float:
         window.watching?.disconnect();
         for (const kind of ['pointerup', 'keydown'])
             document.addEventListener(kind, () => window.acted = performance.now(), true);
-        window.watching = new MutationObserver(() => window.changed = performance.now());
+        window.watching = new MutationObserver(changes => {
+            window.changed = performance.now();
+            if (changes.some(change => !change.target.closest('canvas'))) window.drawn = window.changed;
+        });
+        const canvas = CanvasRenderingContext2D.prototype, write = window.fillText ??= canvas.fillText;
+        canvas.fillText = function (...given) { window.drawn = performance.now(); write.apply(this, given); };
         const app = document.querySelector('[data-testid=stApp]');
         window.watching.observe(app, {attributeFilter: ['data-test-script-state']});
         window.watching.observe(document.querySelector('[data-testid=stMain]'), {childList: true, subtree: true});
@@ -40,6 +45,20 @@ def waited(tab: Tab, action: Callable[[], object]) -> float:
     action()
     tab.settle(QUIET)
     return float(tab.page.evaluate("Math.max(window.changed - window.acted, 0) / 1000"))
+
+
+def drawn(tab: Tab) -> float:
+    """The part of the last wait that shows. A table's hidden copy for screen readers follows 0.2 s later."""
+    return float(tab.page.evaluate("Math.max(window.drawn - window.acted, 0) / 1000"))
+
+
+def timings(tab: Tab, turn: int) -> dict[str, float]:
+    times = {}
+    for name, action in actions(tab, turn):
+        times[name] = waited(tab, action)
+        if name in ("merge", "prune"):
+            times[f"{name}, until the table is drawn"] = drawn(tab)
+    return times
 
 
 def actions(tab: Tab, turn: int) -> Iterator[tuple[str, Callable[[], object]]]:
@@ -99,7 +118,7 @@ def pages(file: Path) -> dict[str, str]:
     project.map()
     with browser() as chromium, serving(home) as (address, _):
         tab = Tab(chromium, address).visit().settle(5)
-        turns = [{name: waited(tab, action) for name, action in actions(tab, turn)} for turn in range(3)]
+        turns = [timings(tab, turn) for turn in range(3)]
     return {name: f"{max(turns[1][name], turns[2][name]):.2f} ({first:.1f})" for name, first in turns[0].items()}
 
 

@@ -14,7 +14,7 @@ def of_documents() -> None:
     if not working.ready(mapping.is_drawn(topics), "map"):
         return
     points = mapping.positions(topics)
-    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+    with (controls := st.container(horizontal=True, vertical_alignment="center", gap="small")):
         query = st.text_input(
             "Light up", placeholder="Light up a search", label_visibility="collapsed", icon=":material/search:"
         ).strip()
@@ -50,6 +50,7 @@ def of_documents() -> None:
     rows = document_map.selected_rows(event["selection"], points)
     rows = rows if lit is None else rows[lit[rows]]
     if len(rows):
+        controls.markdown(f"**{len(rows):,}** listed below :material/arrow_downward:", width="content")
         st.button(
             "Filter every page to this selection",
             icon=":material/filter_list:",

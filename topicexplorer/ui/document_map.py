@@ -86,7 +86,7 @@ def figure(
     off, crowded = np.setdiff1d(np.arange(len(rows)), on, assume_unique=True), len(on) > MOST_DOTS
     room = np.multiply(MARGINS, np.ptp(xy, axis=0)) + 0.1
     bounds = np.array([xy.min(axis=0) - room, xy.max(axis=0) + room])
-    size = float(np.clip(260 / np.sqrt(len(rows)), 2, 11))
+    size = float(np.clip(340 / np.sqrt(len(rows)), 2.3, 11))
     pictured = np.concatenate([off, on]) if crowded else off
     shades = np.concatenate([np.full(len(off), len(colours)), codes[on]])[: len(pictured)]
     inks = [*(f"{each}D9" for each in colours), f"{NO_TOPIC_COLOUR}38"]
@@ -108,7 +108,7 @@ def figure(
     layout = {
         "dragmode": "lasso",
         "showlegend": groups is not None,
-        "legend": {"itemclick": False, "itemdoubleclick": False},
+        "legend": {"itemclick": False, "itemdoubleclick": False, "y": 0.93},
         "annotations": _labels(topics, points, dark),
     }
     return charts.figure(traces, 620, images=images, **axes, **layout)
