@@ -16,6 +16,8 @@ from topicexplorer.ui.literal import md, short
 HERE = Path(__file__).parent
 ICON = (HERE / "icon.svg").read_text()
 HISTORY_SHOWN = 200
+DRAWING_SECONDS = 0.7
+"""The browser has the processor to itself for this long, to draw the first page."""
 
 
 @st.cache_resource(show_spinner=False)
@@ -23,12 +25,14 @@ def _load_ahead() -> None:
     """Start the worker, and import what later pages need, while the analyst is looking at the first."""
 
     def load() -> None:
+        WORKER.wake()
         for name in ("ui.documents", "ui.charts", "models.lda"):
             import_module(f"topicexplorer.{name}")
         gc.freeze()  # Or each full collection stalls a page while it walks the libraries' objects.
 
-    WORKER.wake()
-    threading.Thread(target=load, daemon=True).start()
+    timer = threading.Timer(DRAWING_SECONDS, load)
+    timer.daemon = True
+    timer.start()
 
 
 def run() -> None:
