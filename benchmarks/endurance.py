@@ -11,8 +11,6 @@ from benchmarks.harness import arguments, scratch, show
 from benchmarks.pages import browser
 from tests.browser.app import Tab, serving
 from tests.browser.killing import kill_app
-from tests.feedback import feedback
-from tests.project.killing import kill_at_random
 from topicexplorer import Project
 
 KILLS = 200
@@ -25,12 +23,6 @@ def app_kills(corpora: Path) -> None:
         outcomes = kill_app(chromium, scratch(), KILLS)
     rows = [{"killed": victim, "during": action, **counts} for (victim, action), counts in sorted(outcomes.items())]
     show(f"{KILLS} kills of the app. After each, every project opened with every confirmed change", rows)
-
-
-def library_kills(corpora: Path) -> None:
-    project = Project.create(scratch(), feedback(300)).fit(k=3)
-    row = {"kills": KILLS, "confirmed changes, all found on reopening": kill_at_random(project, KILLS)}
-    show("A program that fits, edits and imports without a pause", [row])
 
 
 def crowd(corpora: Path) -> None:
@@ -66,7 +58,7 @@ def crowd(corpora: Path) -> None:
     print(*(str(error)[:300] for error in errors[:5]), sep="\n")
 
 
-CASES = {"app-kills": app_kills, "library-kills": library_kills, "crowd": crowd}
+CASES = {"app-kills": app_kills, "crowd": crowd}
 
 if __name__ == "__main__":
     options = arguments(__doc__, list(CASES))

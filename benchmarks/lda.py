@@ -11,7 +11,7 @@ from benchmarks.scoring import HeldOut, hold_out, score
 from topicexplorer.models import LDA
 
 CORES = os.cpu_count() or 1
-CASES = ["20ng:50", "20ng:200", "nips:100", "banking77:77", "ap:20", "ap:200", "20ng:20", "20ng:500", "command"]
+CASES = ["20ng:50", "20ng:200", "nips:100", "banking77:77", "ap:20", "20ng:20", "20ng:500", "command"]
 Run = Iterator[tuple[float, dict[str, float]]]
 """Seconds so far and the score then, at each checkpoint."""
 USUAL_SCRIPT = """
