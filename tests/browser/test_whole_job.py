@@ -27,7 +27,7 @@ def test_from_a_file_to_the_hand_over_and_on_to_next_month(browser, tmp_path):
             tab.rename_in_table(row, label)
         tab.settle().tick(0, 1).click("Merge").sees("2 topics in").click("Undo").sees("3 topics in")
         assert sorted(project.topics()["label"]) == ["One", "Three", "Two"]
-        tab.tick(2).click("Prune").sees("80 mostly pruned topics").open("Pruned and merged").click("Restore")
+        tab.tick(2).click("Prune").sees("mostly pruned topics (80)").open("Pruned and merged").click("Restore")
 
         tab.go("Topic").sees("80 of 240 documents").sees("Borderline").type("Label", "First").click("Read")
         tab.click("Pin as a quote").sees("Unpin quote").type("Search", "courier").sees("Dark marks are your words")
