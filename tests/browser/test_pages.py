@@ -185,7 +185,8 @@ def test_lists_of_items_are_offered_as_baskets(browser, server, tmp_path):
 def test_a_handful_of_documents_get_ready_made_topics(opened):
     texts = ["The planet orbits a distant star.", "The band released an album.", "A comet passed the sun."]
     _, tab = opened(pd.DataFrame({"text": texts}), model=None, page="model", text="text")
-    tab.open("Use ready-made topics").click("Use the general English topics").sees("57 topics in 3 documents")
+    tab.open("Use ready-made topics").sees("Broad subjects").settle(1)
+    tab.click("Use the general English topics").sees("57 topics in 3 documents")
     assert "Astronomy" in tour(tab)
 
 

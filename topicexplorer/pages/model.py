@@ -130,12 +130,9 @@ def without_training() -> None:
             routes.go_later("topics")
 
     st.write("Too few documents to learn from, or topics that were named elsewhere? Label with those instead.")
-    st.button(
-        "Use the general English topics",
-        on_click=use,
-        args=("general",),
-        help="Broad subjects, such as medicine, music and law",
-    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Use the general English topics", on_click=use, args=("general",))
+        st.caption("Broad subjects, such as medicine, music and law")
     st.file_uploader(
         "Or a model file that was exported here",
         key="model-file",
