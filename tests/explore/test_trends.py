@@ -4,8 +4,13 @@ import pytest
 import scipy.sparse as sp
 
 from topicexplorer.errors import UserError
-from topicexplorer.explore.periods import choose_period, date_range, period_choices
+from topicexplorer.explore.periods import choose_period, period_choices, usable_times
 from topicexplorer.explore.trends import by_group, grouped, mix_shift, movers, over_time, topic_means
+
+
+def date_range(dates):
+    used = dates[usable_times(dates)[1]]
+    return used.min(), used.max()
 
 
 def spread(start, days, n, seed=0):

@@ -35,12 +35,6 @@ def usable_times(dates: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     return times, dated & (times >= kept[0]) & (times <= kept[-1])
 
 
-def date_range(dates: pd.Series) -> tuple[pd.Timestamp, pd.Timestamp]:
-    """The first and last date, strays apart."""
-    used = dates[usable_times(dates)[1]]
-    return used.min(), used.max()
-
-
 def _numbers(times: np.ndarray, period: str) -> np.ndarray:
     unit, step, shift = PERIODS[period]
     return (times.view("datetime64[s]").astype(f"datetime64[{unit}]").view(np.int64) + shift) // step

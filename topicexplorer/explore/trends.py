@@ -82,7 +82,7 @@ def _differs(count: Any, total: Any, other_count: Any, other_total: Any) -> np.n
 def over_time(member: Any, dates: pd.Series, period: str) -> pd.DataFrame:
     """period_start, period_end, topic, count, total, share, low, high, partial: a row for each period and topic.
 
-    A period includes its start and not its end. Blank dates, and strays outside `date_range`, are left out.
+    A period includes its start and not its end. Blank dates, and strays (see `usable_times`), are left out.
     """
     codes, periods = cut_dates(dates, period)
     table = _share_table(periods, *tally(member, codes, len(periods)))

@@ -32,15 +32,19 @@ def masked(text: str) -> str:
     return _PHONE.sub(lambda found: found[0] if _NOT_A_PHONE.fullmatch(found[0]) else "[phone]", text)
 
 
+def _lift(topics: Topics, topic_id: int) -> np.ndarray:
+    """How much each word speaks for the topic."""
+    return np.log(0.5 + topics.distributions([topic_id])[0] / topics.overall)
+
+
 def excerpt(topics: Topics, topic_id: int, text: str) -> str:
     """The stretch of under 40 words, from the start of a sentence, that is most about the topic.
 
     Of a basket it is the items, those most typical of the topic first.
     """
     text, vocabulary = masked(text[:20_000]).strip(), topics.counting.vocabulary
-    lift = np.log(0.5 + topics.distributions([topic_id])[0] / topics.overall)
     if topics.baskets:
-        items = text.split("\n")
+        items, lift = text.split("\n"), _lift(topics, topic_id)
         order = np.argsort([-lift[word] if word >= 0 else np.inf for word in vocabulary.lookup(items)], kind="stable")
         text = ", ".join(items[place] for place in order)
     stretches = []
@@ -56,7 +60,7 @@ def excerpt(topics: Topics, topic_id: int, text: str) -> str:
     if len(stretches) < 2 or stretches[0] == text:
         return stretches[0] if stretches else text[:MOST_CHARACTERS]
     counts = vocabulary.encode(stretches).matrix(len(topics.words))
-    return stretches[int(np.argmax((counts > 0) @ lift))]
+    return stretches[int(np.argmax((counts > 0) @ _lift(topics, topic_id)))]
 
 
 def quotes(topics: Topics, topic_id: int, count: int = 3) -> list[Quote]:
